@@ -1,0 +1,1 @@
+"""Grounded Textual Entailment: models, features and the analysis of their predictions."""

@@ -1,0 +1,1 @@
+"""Scores, statistics and tags, computed from prediction records without torch."""

@@ -1,0 +1,1 @@
+"""Reading datasets, and the files that `prepare` makes of them."""

@@ -1,0 +1,38 @@
+"""The choice of processor."""
+
+import ctypes
+import platform
+
+import torch
+
+from gte.errors import UserError
+from gte.params import FILE, unknown
+
+DEVICES = ("auto", "cpu", "cuda", "mps")
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+
+
+def _keep_freed_memory() -> None:
+    """glibc returns every large tensor's pages to the kernel, and faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def use_device(name: str) -> torch.device:
+    """Choose a device and tune the process for it. `auto` takes CUDA, then MPS, then the CPU."""
+    if name not in DEVICES:
+        raise unknown("device", name, DEVICES)
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if name == "auto":
+        name = next(kind for kind, found in present.items() if found)
+    if not present[name]:
+        raise UserError(f"device is {name}, and PyTorch finds none.", "Set device: auto.", FILE)
+    if name == "cpu":
+        _keep_freed_memory()
+    return torch.device(name)

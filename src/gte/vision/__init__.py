@@ -1,0 +1,1 @@
+"""Image features: extractors, their store, and the search for foils."""

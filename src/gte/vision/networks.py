@@ -1,0 +1,111 @@
+"""Loading pretrained networks, from safetensors only and never with random weights."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import timm
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_weights
+
+from gte.errors import UserError, examples
+from gte.params import FILE
+
+WEIGHTS = "model.safetensors"
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_SUPPORTED = re.compile(r"timm/(vgg\d+|resnet\d+)\.\w+")
+
+
+def network_file(network: str, local: Path | None, name: str = WEIGHTS) -> Path:
+    """A file of `network`: from `local`, a folder or the weights file itself, else from the hub."""
+    if local is not None:
+        file = local / name if local.is_dir() else local if name == WEIGHTS else local.parent / name
+        if not file.is_file():
+            raise UserError(
+                f"no {name} for {network} here.", "Correct `weights` in params.yaml.", local
+            )
+        return file
+    try:
+        return Path(hf_hub_download(network, name))
+    except Exception as error:  # The hub client raises its own, its HTTP library's and OS errors.
+        raise UserError(
+            f"could not download {name} of {network} ({type(error).__name__}).",
+            "Check the name and your connection to huggingface.co, or put the file in a folder "
+            "and name that as the network's `weights` under presets in params.yaml.",
+        ) from None
+
+
+def wrong_weights(network: str, file: Path, reason: object) -> UserError:
+    return UserError(
+        f"these are not {network}'s weights in safetensors form ({reason}).",
+        "Correct `weights` in params.yaml. docs/features.md shows how to convert a .pth file.",
+        file,
+    )
+
+
+def _from_torchvision(state: dict[str, Tensor], own: dict[str, Tensor]) -> dict[str, Tensor]:
+    """timm's VGG holds torchvision's two hidden linear layers as convolutions."""
+    names = {
+        "classifier.0.": "pre_logits.fc1.",
+        "classifier.3.": "pre_logits.fc2.",
+        "classifier.6.": "head.fc.",
+    }
+    renamed = {}
+    for key, value in state.items():
+        for theirs, ours in names.items():
+            if key.startswith(theirs):
+                key = key.replace(theirs, ours)
+                value = value.reshape(own[key].shape) if key in own else value
+        renamed[key] = value
+    return renamed
+
+
+def load_classifier(network: str, local: Path | None) -> tuple[Any, Path]:
+    """An ImageNet classifier ready for inference, and the file that its weights came from."""
+    if not _SUPPORTED.fullmatch(network) or not timm.is_model(network.removeprefix("timm/")):
+        raise UserError(
+            f'unknown network "{network}".',
+            "Use one of timm's ResNets or VGGs, such as timm/resnet18.a1_in1k, "
+            "timm/resnet50.a1_in1k or timm/vgg16.tv_in1k.",
+            FILE,
+        )
+    file = network_file(network, local)
+    model = timm.create_model(network.removeprefix("timm/").split(".")[0], pretrained=False)
+    try:
+        state = _from_torchvision(load_file(file), model.state_dict())
+        missing, unexpected = model.load_state_dict(state, strict=False)
+    except (SafetensorError, RuntimeError) as error:
+        raise wrong_weights(network, file, str(error).splitlines()[0]) from None
+    if missing or unexpected:
+        raise wrong_weights(network, file, f"layers differ: {examples(missing + unexpected, 3)}")
+    return speed_up(model.eval()), file
+
+
+def speed_up(network: nn.Module) -> nn.Module:
+    """Fold each batch norm into the convolution before it, and store weights channels last."""
+    for parent in list(network.modules()):
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and hasattr(norm, "running_mean"):
+                stats: Any = norm
+                conv.weight, conv.bias = fuse_conv_bn_weights(
+                    conv.weight,
+                    conv.bias,
+                    stats.running_mean,
+                    stats.running_var,
+                    getattr(norm, "eps", 1e-5),
+                    stats.weight,
+                    stats.bias,
+                )
+                setattr(parent, name, nn.Identity())
+    return network.to(memory_format=torch.channels_last)
+
+
+def normalise(pixels: Tensor) -> Tensor:
+    """uint8 [batch, height, width, 3] to ImageNet's input; the permutation is channels last."""
+    mean, std = (torch.tensor(v, device=pixels.device) for v in (IMAGENET_MEAN, IMAGENET_STD))
+    return ((pixels / 255 - mean) / std).permute(0, 3, 1, 2)

@@ -1,0 +1,113 @@
+"""Region features: 36 boxes a picture, each averaged from a network's last map."""
+
+from pathlib import Path
+from typing import Literal
+
+import torch
+from pydantic import Field, PositiveInt
+from safetensors import SafetensorError
+from torch import Tensor
+from torchvision.ops import box_convert, roi_align
+
+from gte.errors import examples
+from gte.files import sha256
+from gte.params import Section
+from gte.vision.extract import Extractor
+from gte.vision.networks import load_classifier, network_file, normalise, speed_up, wrong_weights
+
+COUNT = 36
+_LONGER_PER_SHORTER = 1333 / 800  # DETR's cap on the longer side
+
+
+class RegionSettings(Section):
+    boxes: Literal["detected", "fixed"]
+    network: str
+    weights: Path | None
+    shorter_side: int = Field(ge=64)
+    batch_size: PositiveInt
+
+
+class Regions(Extractor):
+    def __init__(self, settings: RegionSettings, weights: Path) -> None:
+        super().__init__()
+        self.shorter_side = settings.shorter_side
+        self.batch_size = settings.batch_size
+        self.source = {
+            "network": settings.network,
+            "weights_sha256": sha256(weights),
+            "boxes": settings.boxes,
+            "shorter_side": settings.shorter_side,
+        }
+
+    def size_for(self, width: int, height: int) -> tuple[int, int]:
+        longest = self.shorter_side * _LONGER_PER_SHORTER
+        scale = min(self.shorter_side / min(width, height), longest / max(width, height))
+        return max(1, round(width * scale)), max(1, round(height * scale))
+
+    def locate(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The last map, and boxes [batch, 36, 4] as left, top, right and bottom in 0..1."""
+        raise NotImplementedError
+
+    def forward(self, pixels: Tensor) -> dict[str, Tensor]:
+        last_map, boxes = self.locate(normalise(pixels))
+        height, width = last_map.shape[2:]
+        in_cells = boxes * boxes.new_tensor([width, height, width, height])
+        pooled = roi_align(last_map, list(in_cells), output_size=1, aligned=True)
+        return {"regions": pooled.view(len(pixels), COUNT, -1), "boxes": boxes}
+
+
+class DetectedRegions(Regions):
+    """DETR's most confident boxes, best first."""
+
+    def __init__(self, settings: RegionSettings) -> None:
+        # Imported here because it takes seconds, and fixed boxes do without it.
+        from transformers import DetrConfig, DetrForObjectDetection, logging
+
+        weights = network_file(settings.network, settings.weights)
+        config = network_file(settings.network, settings.weights, "config.json")
+        super().__init__(settings, weights)
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            self.detector, report = DetrForObjectDetection.from_pretrained(
+                weights.parent,
+                config=DetrConfig.from_pretrained(config),
+                use_safetensors=True,
+                output_loading_info=True,
+            )
+        except (OSError, RuntimeError, SafetensorError, ValueError) as error:
+            raise wrong_weights(settings.network, weights, str(error).splitlines()[0]) from None
+        if missing := sorted(report["missing_keys"]):  # transformers would leave these random.
+            raise wrong_weights(settings.network, weights, f"missing {examples(missing, 3)}")
+        speed_up(self.detector.eval().model.backbone)
+
+    def locate(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        maps: list[Tensor] = []
+        # The detector's output omits its backbone's map, so catch it on the way through.
+        with self.detector.model.backbone.register_forward_hook(
+            lambda module, inputs, levels: maps.append(levels[-1][0])
+        ):
+            found = self.detector(pixel_values=images)
+        confidence = found.logits.softmax(-1)[..., :-1].amax(-1)  # The last class is "no object".
+        best = confidence.topk(COUNT, dim=1).indices
+        boxes = found.pred_boxes.take_along_dim(best[..., None], dim=1)
+        return maps[0], box_convert(boxes, "cxcywh", "xyxy").clamp(0, 1)
+
+
+class FixedRegions(Regions):
+    """Six by six overlapping windows, each a third of the picture's width and height."""
+
+    def __init__(self, settings: RegionSettings) -> None:
+        network, weights = load_classifier(settings.network, settings.weights)
+        super().__init__(settings, weights)
+        self.network = network
+
+    def locate(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        starts = torch.linspace(0, 2 / 3, 6, device=images.device)
+        corners = torch.cartesian_prod(starts, starts).flip(1)
+        boxes = torch.cat([corners, corners + 1 / 3], dim=1)
+        return self.network.forward_features(images), boxes.expand(len(images), -1, -1)
+
+
+def region_extractor(settings: RegionSettings) -> Regions:
+    return DetectedRegions(settings) if settings.boxes == "detected" else FixedRegions(settings)

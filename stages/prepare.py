@@ -1,0 +1,24 @@
+"""Join SNLI's pairs with their images, and build the vocabulary."""
+
+from gte.console import note
+from gte.data.describe import describe_split, describe_vectors
+from gte.data.vsnli import DataSettings, prepare
+from gte.errors import friendly_errors
+from gte.files import write_text
+from gte.params import load_run
+
+
+@friendly_errors()
+def main() -> None:
+    params, paths = load_run()
+    summary = prepare(paths, params.preset_section(DataSettings, "data"), params.preset)
+    for split, counts in summary["splits"].items():
+        note(describe_split(split, counts))
+    note(describe_vectors(summary["vectors"]))
+    # dvc.yaml has no conditionals, so blind models depend on these in place of real features.
+    for placeholder in (paths.features("none"), paths.foils("none")):
+        write_text(placeholder, "Blind models need none.\n")
+
+
+if __name__ == "__main__":
+    main()
