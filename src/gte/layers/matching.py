@@ -1,0 +1,81 @@
+"""Multi-perspective matching (Wang et al. 2017), between sentences or with an image."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from gte.layers.masked import Masked
+
+STRATEGIES = FULL, MAX_POOLING, ATTENTIVE, MAX_ATTENTIVE = range(4)
+_TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Context:
+    """A sentence as one direction of an LSTM reads it, or an image's cells."""
+
+    states: Masked
+    last: Tensor  # [batch, width]
+
+
+def _inverse_norms(x: Tensor, weights: Tensor) -> Tensor:
+    """1 / ‖w_k ∘ x‖ for every row w_k. It needs only squares, so one matmul serves all k."""
+    return (x.square() @ weights.square().T + _TINY).rsqrt()
+
+
+def _unit(x: Tensor) -> Tensor:
+    return x * (x.square().sum(-1, keepdim=True) + _TINY).rsqrt()
+
+
+def _attentive(cosines: Tensor, other: Masked) -> Tensor:
+    """Σ α_j b_j / Σ α_j up to a positive factor, which the cosine that follows ignores."""
+    weights = cosines.masked_fill(other.padding[:, None], 0)
+    # The sum can be near zero. Keeping only its sign gives the same match without dividing.
+    return torch.where(weights.sum(-1, keepdim=True) < 0, -weights, weights) @ other.values
+
+
+def _most_similar(cosines: Tensor, other: Masked) -> Tensor:
+    return other.at(cosines.detach().masked_fill(other.padding[:, None], -torch.inf).argmax(-1))
+
+
+def _match(own: Masked, other: Context, cosines: Tensor, w: Tensor, u: Tensor) -> list[Tensor]:
+    """Full, attentive and max-attentive matching, and the inverse norms that max-pooling needs."""
+    norms = _inverse_norms(own.values, w.flatten(0, 1)).chunk(len(STRATEGIES), dim=-1)
+
+    def cosine(strategy: int, target: Tensor) -> Tensor:
+        dots = (own.values * target) @ (w[strategy] * u[strategy]).T
+        return dots * norms[strategy] * _inverse_norms(target, u[strategy])
+
+    return [
+        cosine(FULL, other.last[:, None]),
+        norms[MAX_POOLING],
+        cosine(ATTENTIVE, _attentive(cosines, other.states)),
+        cosine(MAX_ATTENTIVE, _most_similar(cosines, other.states)),
+    ]
+
+
+class Matching(nn.Module):
+    """All four strategies of m_k = cos(W_k ∘ a, U_k ∘ b). Between two sentences, U is W."""
+
+    def __init__(self, width: int, perspectives: int, two_spaces: bool) -> None:
+        super().__init__()
+        weights = torch.randn(len(STRATEGIES), perspectives, width) * (2 / width) ** 0.5
+        self.w = nn.Parameter(weights)
+        self.u = nn.Parameter(weights.clone()) if two_spaces else None
+
+    def forward(self, a: Context, b: Context) -> tuple[Tensor, Tensor]:
+        """A←B and B←A, each [batch, own length, 4 * perspectives]. Pass the shorter as `a`."""
+        w, u = self.w, self.w if self.u is None else self.u
+        x, y = a.states, b.states
+        cosines = _unit(x.values) @ _unit(y.values).mT  # [batch, a, b]
+        for_a, for_b = _match(x, b, cosines, w, u), _match(y, a, cosines.mT, u, w)
+
+        # Every position pair under every perspective, in one matmul.
+        scaled = x.values[:, :, None] * (w[MAX_POOLING] * u[MAX_POOLING])  # [batch, a, k, width]
+        dots = (scaled.flatten(1, 2) @ y.values.mT).unflatten(1, scaled.shape[1:3])
+        pairs = dots * for_a[MAX_POOLING][..., None] * for_b[MAX_POOLING].mT[:, None]
+        over_b = pairs.masked_fill(y.padding[:, None, None], -torch.inf)  # [batch, a, k, b]
+        over_a = pairs.masked_fill(x.padding[:, :, None, None], -torch.inf)
+        for_a[MAX_POOLING], for_b[MAX_POOLING] = over_b.max(3).values, over_a.max(1).values.mT
+        return torch.cat(for_a, dim=-1), torch.cat(for_b, dim=-1)

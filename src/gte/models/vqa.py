@@ -1,0 +1,43 @@
+"""Top-down attention over detected regions (Vu et al. 2018, appendix A)."""
+
+import torch
+from pydantic import PositiveInt
+from torch import Tensor, nn
+
+from gte.data.batches import Batch
+from gte.layers.encoders import SentenceVector, Words
+from gte.layers.fusion import Gated, RegionFusion
+from gte.models.base import Architecture, CommonSettings, Inputs
+from gte.schema import Grounding
+
+
+class Settings(CommonSettings):
+    width: PositiveInt
+
+
+class Model(Architecture):
+    groundings = (Grounding.HYPOTHESIS, Grounding.BOTH, Grounding.HI)
+    features = "regions"
+
+    def __init__(self, settings: Settings, grounding: Grounding, inputs: Inputs) -> None:
+        super().__init__(settings, grounding, inputs)
+        width, dropout = settings.width, settings.dropout
+        self.encode = SentenceVector(
+            Words(inputs.vectors, settings.train_embeddings), width, dropout
+        )
+        self.fuse = RegionFusion(inputs.image_width, width, dropout)
+        self.classify = nn.Sequential(
+            Gated(2 * width if grounding.reads_premise else width, width, dropout),
+            Gated(width, width, dropout),
+            Gated(width, width, dropout),
+            nn.Linear(width, inputs.labels),
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        p = [self.encode(batch.premise)] if self.grounding.reads_premise else []
+        h = [self.encode(batch.hypothesis)]  # [batch, width]
+        if self.grounding is Grounding.BOTH:
+            z = self.fuse(p + h, batch.image)
+        else:
+            z = p + self.fuse(h, batch.image)
+        return self.classify(torch.cat(z, dim=-1))

@@ -1,0 +1,49 @@
+"""Foils: for each image, the test image whose vector has the lowest cosine with its own."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gte.errors import UserError
+from gte.formats import Format
+from gte.vision.store import FeatureStore
+
+FORMAT = Format("foils", 1)
+BLOCK = 1024  # images compared with all candidates at a time
+
+
+def _unit_vectors(store: FeatureStore, image_ids: list[str]) -> np.ndarray:
+    vectors = store.array[store.rows(image_ids)].astype(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    vectors /= np.maximum(lengths, 1e-12)[:, None]
+    return vectors
+
+
+def least_similar(
+    store: FeatureStore, image_ids: Iterable[str], candidate_ids: Iterable[str], block: int = BLOCK
+) -> pd.DataFrame:
+    """Columns image_id, foil_id and cosine. A tie goes to the first id in sorted order."""
+    images, candidates = sorted(set(image_ids)), pd.Index(sorted(set(candidate_ids)))
+    if len(candidates) < 2:
+        raise UserError("foils need two test images or more.", "Add pairs to the test split.")
+    others = _unit_vectors(store, candidates.tolist())
+    found = []
+    for start in range(0, len(images), block):
+        names = images[start : start + block]
+        cosines = _unit_vectors(store, names) @ others.T
+        itself = candidates.get_indexer(pd.Index(names))
+        cosines[itself >= 0, itself[itself >= 0]] = np.inf
+        foils = {"foil_id": candidates[cosines.argmin(1)], "cosine": cosines.min(1)}
+        found.append(pd.DataFrame({"image_id": names, **foils}))
+    return pd.concat(found, ignore_index=True)
+
+
+def write_foils(foils: pd.DataFrame, path: Path) -> None:
+    FORMAT.write_parquet(path, foils)
+
+
+def read_foils(path: Path) -> dict[str, str]:
+    foils = FORMAT.read_parquet(path)
+    return dict(zip(foils["image_id"], foils["foil_id"], strict=True))

@@ -1,0 +1,20 @@
+"""Train the model named on the command line, once for each seed."""
+
+import sys
+
+from gte.device import use_device
+from gte.errors import friendly_errors
+from gte.models.spec import Spec
+from gte.params import load_run
+from gte.training.train import train
+
+
+@friendly_errors()
+def main(name: str) -> None:
+    params, paths = load_run()
+    seeds = params.get("presets", params.preset, "seeds")
+    train(name, Spec.read(params, name), seeds, paths, use_device(params.get("device")))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,75 @@
+"""The models of params.yaml at a small size, with synthetic examples for them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import torch
+from builders import write_store
+from source_imports import ROOT
+
+from gte.data.batches import Examples
+from gte.data.lexicon import RESERVED, Lexicon
+from gte.models.spec import Spec
+from gte.params import Params
+from gte.schema import LABELS
+from gte.training.saved import Blueprint
+
+CPU = torch.device("cpu")
+MODELS = list(Params.read(ROOT / "params.yaml").get("models"))
+WORDS = ["a", "dog", "cat", "runs", "sleeps", "red", "ball", "skateboarding", "in", "park", "."]
+SMALL = {"vector": (12,), "grid": (5, 12), "regions": (4, 12)}
+
+
+def spec_of(name, preset="quick", **settings):
+    params = Params.read(ROOT / "params.yaml")
+    params.values["preset"] = preset
+    params.values["models"][name]["settings"] = settings
+    return Spec.read(params, name)
+
+
+def random_pairs(count, seed=0):
+    random = np.random.default_rng(seed)
+
+    def sentences(longest):
+        lengths = [1, *random.integers(2, longest, count - 1)]
+        return [" ".join(random.choice([*WORDS, "Unheard"], length)) for length in lengths]
+
+    return pd.DataFrame(
+        {
+            "pair_id": [f"p{number}" for number in range(count)],
+            "label": [LABELS[number % 3] for number in range(count)],
+            "image_id": [f"i{number}" for number in range(count)],
+            "premise_tokens": sentences(11),
+            "hypothesis_tokens": sentences(7)[::-1],
+        }
+    )
+
+
+class Rig:
+    def __init__(self, spec, folder, count=9, shapes=SMALL, vector_width=8):
+        self.pairs = random_pairs(count)
+        # A blind model is shown images too, so that tests can see it ignore them.
+        shape = shapes.get(spec.features, shapes["vector"])
+        array = np.random.default_rng(1).normal(size=(count, *shape))
+        self.store = write_store(folder / "features", self.pairs["image_id"], array)
+        lexicon = Lexicon(WORDS, "".join(sorted(set("".join(WORDS)))), spec.settings.lowercase)
+        self.blueprint = Blueprint(spec, lexicon, vector_width, shape[-1], self.store.source, [0])
+
+    def model(self, **settings):
+        torch.manual_seed(0)
+        spec = self.blueprint.spec
+        spec = replace(spec, settings=spec.settings.model_copy(update=settings))
+        vectors = torch.randn(RESERVED + len(WORDS), self.blueprint.vector_width)
+        return replace(self.blueprint, spec=spec).build(vectors).eval()
+
+    def examples(self, **columns):
+        return Examples(self.pairs.assign(**columns), self.blueprint.lexicon, self.store)
+
+    def batch(self, rows=None, **columns):
+        rows = np.arange(len(self.pairs)) if rows is None else np.array(rows)
+        return self.examples(**columns).batch(rows, CPU)
+
+    @property
+    def gold(self):
+        return torch.from_numpy(self.examples().labels)
