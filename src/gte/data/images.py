@@ -22,7 +22,7 @@ class ImageSurvey:
     unreadable: dict[str, Path]
 
 
-def _image_files(folder: Path) -> dict[str, list[Path]]:
+def image_files(folder: Path) -> dict[str, list[Path]]:
     """Every image below `folder` by its name without the ending, through links too."""
     files: dict[str, list[Path]] = {}
     visited = set()
@@ -41,7 +41,7 @@ def _image_files(folder: Path) -> dict[str, list[Path]]:
 
 
 def survey_images(folder: Path, image_ids: Iterable[str]) -> ImageSurvey:
-    files = _image_files(folder)
+    files = image_files(folder)
     wanted = sorted(set(image_ids))
     present = [image_id for image_id in wanted if image_id in files]
 

@@ -30,6 +30,10 @@ class SnliFile:
     unlabelled: pd.DataFrame  # rows on which the annotators reached no majority
 
     @property
+    def pair_ids(self) -> list[str]:
+        return [*self.labelled["pair_id"], *self.unlabelled["pair_id"]]
+
+    @property
     def visual_genome(self) -> "pd.Series[bool]":
         """Which labelled pairs have a Visual Genome caption, and so no Flickr30K image."""
         return self.labelled["caption_id"].str.startswith("vg_")

@@ -20,7 +20,7 @@ from gte.errors import UserError, examples
 Columns = Mapping[str, Sequence[str]]  # our name for a column, and the names it goes by, best first
 Row = tuple[int, list[str]]  # a line number and the cells there
 
-_DELIMITERS = "\t,;|"
+DELIMITERS = "\t,;|"
 _LINES_ABOVE_HEADER = 30
 
 
@@ -135,7 +135,7 @@ def split_rows(
     path: Path, lines: list[str], first_line: int, delimiter: str, quoted: bool
 ) -> list[Row]:
     """The cells of every row that is not blank."""
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
         lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True
     )
@@ -175,7 +175,7 @@ def _find_header(path: Path, lines: list[str], columns: Columns) -> tuple[int, s
     known = {plain(alias) for aliases in columns.values() for alias in aliases}
     best, found = 0, (0, "")
     for position, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
-        for delimiter in _DELIMITERS:
+        for delimiter in DELIMITERS:
             count = len(known & {plain(cell) for cell in line.split(delimiter)})
             if count > best:
                 best, found = count, (position, delimiter)

@@ -1,0 +1,115 @@
+"""Joining a file's predictions to a split's pairs, by id or by text and never by position."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gte.analysis.outcomes import Outcomes, codes
+from gte.console import note
+from gte.data.gold import Gold
+from gte.data.predictions import PredictionFile
+from gte.errors import UserError, examples
+
+_NOT_LETTERS = re.compile(r"-[lr][rsc]b-|[\W_]")
+
+
+def _text_keys(rows: pd.DataFrame) -> list[tuple[str, ...]]:
+    """Letters and digits only, so that raw, tokenised and lower-cased text give one key."""
+    sides = (rows[side].tolist() for side in ("premise", "hypothesis"))
+    return [
+        tuple(_NOT_LETTERS.sub("", s.casefold()) for s in two) for two in zip(*sides, strict=True)
+    ]
+
+
+def _ids_by_text(path: Path, rows: pd.DataFrame, gold: Gold) -> list[str]:
+    known = pd.concat([gold.pairs, gold.others])  # Scored pairs come first.
+    by_label = "gold" in rows and bool((rows["gold"] != "").any())
+    labels = known["label"].where(codes(known["label"]) >= 0, "").tolist()
+    candidates: dict[tuple[object, ...], list[str]] = defaultdict(list)
+    for key, label, pair in zip(_text_keys(known), labels, known["pair_id"], strict=True):
+        candidates[key, by_label and label].append(pair)
+    groups: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    claimed = rows["gold"].tolist() if by_label else [False] * len(rows)
+    for position, (key, label) in enumerate(zip(_text_keys(rows), claimed, strict=True)):
+        groups[key, label].append(position)
+
+    ids = [f'"{hypothesis}"' for hypothesis in rows["hypothesis"].tolist()]  # shown if unknown
+    predictions, scored = rows["prediction"].tolist(), set(gold.pairs["pair_id"].tolist())
+    for group, positions in groups.items():
+        pairs = candidates.get(group, [])
+        if len(pairs) > 1 and pairs[0] in scored and len({predictions[p] for p in positions}) > 1:
+            raise UserError(
+                f"pairs {examples(pairs)} have the same text, and their predictions differ.",
+                "Add a pair_id column, to say which is which.",
+                path,
+                rows.index[positions[0]],
+            )
+        for number, position in enumerate(positions if pairs else ()):
+            ids[position] = pairs[min(number, len(pairs) - 1)]
+    return ids
+
+
+def _missing_remedy(missing: "pd.Series[bool]", gold: Gold) -> str:
+    pictured = gold.seems_to_have_image()
+    if pictured.any() and not (missing & pictured).any():
+        return "The missing pairs have no image: pass --with-image to score the pipeline's pairs."
+    return f"Predict the missing pairs, or pass --partial to score a part of {gold.split}."
+
+
+def _one_run(path: Path, rows: pd.DataFrame, gold: Gold, partial: bool, run: str) -> np.ndarray:
+    """The predicted code for each of the gold pairs, or -1."""
+    if "pair_id" not in rows:
+        rows = rows.assign(pair_id=_ids_by_text(path, rows, gold))
+    ids = rows["pair_id"]
+    scored = ids.isin(gold.pairs["pair_id"])
+    known = scored | ids.isin(gold.others["pair_id"])
+    missing = ~gold.pairs["pair_id"].isin(ids)
+    causes, remedies = [], []
+    for kind, found, remedy in (
+        ("unknown", ids[~known], "Check --data and --split, or delete the unknown rows."),
+        ("repeated", ids[known & ids.duplicated()], "Keep one row a pair, or add a seed column."),
+    ):
+        if len(found):
+            listed = examples((f"{name} (line {line})" for line, name in found.items()), 3)
+            causes.append(f"{len(found):,} {kind}: {listed}")
+            remedies.append(remedy)
+    if missing.all() or (missing.any() and not partial):
+        causes.append(f"{missing.sum():,} missing: {examples(gold.pairs['pair_id'][missing], 3)}")
+        remedies.append("" if missing.all() else _missing_remedy(missing, gold))
+    if causes:
+        heading = f"the rows{run} do not match the {len(gold.pairs):,} pairs of {gold.split}."
+        remedy = " ".join(filter(None, remedies)) or "Check --data and --split."
+        raise UserError("\n  ".join([heading, *causes]), remedy, path)
+
+    for why, count in gold.others["why"][gold.others["pair_id"].isin(ids)].value_counts().items():
+        note(f"{path}: leaving out {count:,} rows{run} {why}.")
+    rows = rows[scored]
+    places = pd.Index(gold.pairs["pair_id"]).get_indexer(pd.Index(rows["pair_id"]))
+    if "gold" in rows:
+        differs = (rows["gold"] != "") & (rows["gold"] != gold.pairs["label"].to_numpy()[places])
+        if differs.any():
+            raise UserError(
+                f"the gold label differs from the dataset's in {differs.sum():,} rows.",
+                "Check --data, and the order given to --labels.",
+                path,
+                rows.index[differs][0],
+            )
+    predicted = np.full(len(gold.pairs), -1)
+    predicted[places] = codes(rows["prediction"])
+    return predicted
+
+
+def align(file: PredictionFile, gold: Gold, partial: bool = False) -> Outcomes:
+    """With `partial`, the outcomes cover the pairs that every run predicts."""
+    runs = {str(seed): rows for seed, rows in file.rows.groupby("seed", sort=False)}
+    named = {seed: f" of seed {seed}" if len(runs) > 1 else "" for seed in runs}
+    predicted = np.stack([_one_run(file.path, runs[s], gold, partial, named[s]) for s in runs])
+    covered = predicted.min(axis=0) >= 0
+    if not covered.any():
+        raise UserError("no pair is predicted under every seed.", "Check its seeds.", file.path)
+    if not covered.all():
+        note(f"{file.path}: scoring {covered.sum():,} of the {len(covered):,} pairs.")
+    return Outcomes(gold.pairs, predicted, tuple(runs)).where(covered)

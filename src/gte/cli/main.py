@@ -1,0 +1,106 @@
+"""The `gte` command's arguments. For a quick start, a module loads only when its command runs."""
+
+import argparse
+import importlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gte.errors import friendly_errors
+from gte.schema import FOILED_SPLITS, LABELS, SCORED_SPLITS, SPLITS
+
+
+def _label_order(text: str) -> list[str]:
+    order = [label.strip().lower() for label in text.split(",")]
+    if sorted(order) != sorted(LABELS):
+        raise argparse.ArgumentTypeError(f"give {', '.join(LABELS)} in your order, with commas")
+    return order
+
+
+def _whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f'"{text}" is not a whole number')
+    return int(text)
+
+
+def _command(commands: Any, name: str, run: str, summary: str) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.add_argument("--json", action="store_true", help="print JSON on standard output")
+    parser.set_defaults(run=run)
+    return parser
+
+
+def _add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="the dataset")
+
+
+def _add_prediction_options(parser: argparse.ArgumentParser, split: str | None) -> None:
+    _add_data(parser)
+    add = parser.add_argument
+    splits = (*SPLITS, *FOILED_SPLITS) if split else SCORED_SPLITS
+    add(
+        "--split",
+        choices=splits,
+        default=split,
+        help=f"default: {split or 'test; hard with --hurt'}",
+    )
+    add("--with-image", action="store_true", help="only the pairs that have an image")
+    add("--partial", action="store_true", help="allow pairs without a prediction")
+    add("--labels", type=_label_order, metavar="A,B,C", help="the labels that 0, 1 and 2 mean")
+    add("--seed", help="take one run from a file that has several")
+
+
+def _add_annotate(commands: Any) -> None:
+    annotate = commands.add_parser("annotate", help="Have people tag pairs for Tables 2 and 8.")
+    steps = annotate.add_subparsers(required=True, metavar="STEP")
+    export = _command(steps, "export", "annotate.export", "Write a sheet to fill in.")
+    export.add_argument("sheet", type=Path, metavar="SHEET", help="the CSV file to write")
+    which = export.add_mutually_exclusive_group(required=True)
+    which.add_argument("--sample", type=_whole_number, metavar="N", help="N pairs at random")
+    which.add_argument(
+        "--hurt",
+        type=Path,
+        nargs=2,
+        metavar=("VISUAL", "BLIND"),
+        help="the pairs that only the second prediction file gets right",
+    )
+    export.add_argument("--sample-seed", type=_whole_number, default=0, help="default: 0")
+    _add_prediction_options(export, None)
+
+    merge = _command(steps, "import", "annotate.merge", "Read filled sheets, and report agreement.")
+    merge.add_argument("sheets", type=Path, nargs="+", metavar="SHEET", help="one for each person")
+    _add_data(merge)
+    merge.add_argument("--out", type=Path, metavar="FILE", help="write the merged tags here")
+    merge.add_argument("--tag", action="append", default=[], help="allow a tag of your own")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
+        prog="gte", description="Grounded Textual Entailment. `dvc repro` runs the study itself."
+    )
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
+
+    check = _command(commands, "check", "check.check", "Count a dataset's pairs, images and words.")
+    check.add_argument("folder", type=Path, metavar="DIR")
+
+    score = _command(commands, "score", "score.score", "Score a prediction file.")
+    score.add_argument("predictions", type=Path, metavar="PRED")
+    _add_prediction_options(score, "test")
+
+    compare = _command(commands, "compare", "compare.compare", "Test whether A beats B.")
+    compare.add_argument("a", type=Path, metavar="A", help="a prediction file")
+    compare.add_argument("b", type=Path, metavar="B", help="another")
+    _add_prediction_options(compare, "test")
+
+    _add_annotate(commands)
+
+    gate = _command(commands, "regress", "regress.gate", "Fail if accuracy fell since a revision.")
+    gate.add_argument("base", metavar="BASE", help="a branch, tag or commit")
+    return root
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    module, function = arguments.run.split(".")
+    with friendly_errors():
+        return getattr(importlib.import_module(f"gte.cli.{module}"), function)(arguments) or 0

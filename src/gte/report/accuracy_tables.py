@@ -1,0 +1,137 @@
+"""Tables 5, 6 and 9 to 14: accuracy by class, with foils, and without the premise."""
+
+from collections.abc import Mapping, Sequence
+
+from gte.analysis.bootstrap import estimate
+from gte.analysis.comparison import compare
+from gte.analysis.outcomes import Outcomes
+from gte.analysis.study import Study
+from gte.report.table import (
+    BLANK,
+    Cell,
+    Panel,
+    Row,
+    Table,
+    accuracy_cell,
+    change_details,
+    count_cell,
+    interval_of,
+    plain_columns,
+    title_of,
+)
+from gte.schema import LABELS
+
+CLASSES = (*LABELS, "overall")
+_E, _C, _N = LABELS
+# Gold and prediction, in the paper's order.
+_CONFUSIONS = (
+    (_C, _C),
+    (_C, _E),
+    (_C, _N),
+    (_E, _E),
+    (_E, _C),
+    (_E, _N),
+    (_N, _N),
+    (_N, _C),
+    (_N, _E),
+)
+
+
+def is_implausible(gold: str, predicted: str) -> bool:
+    """A model that sees the image should never take a true hypothesis for a false one."""
+    return {gold, predicted} == {_E, _C}
+
+
+def _notes(study: Study, wanted: Sequence[tuple[str, str]]) -> list[str]:
+    found = {(model, split): study.get(model, split) for model, split in wanted}
+    absent = [f"{title_of(m)} on {split}" for (m, split), got in found.items() if got is None]
+    notes = [f"Missing: predictions of {', '.join(absent)}."] if absent else []
+    if any(got is not None and len(got.seeds) > 1 for got in found.values()):
+        notes.append("A cell with ± is the mean and standard deviation over runs.")
+    return notes
+
+
+def _by_class(study: Study, model: str, split: str, against: Outcomes | None) -> list[Cell]:
+    """A column of accuracies, with each one's change from `against` among its details."""
+    outcomes = study.get(model, split)
+    if outcomes is None:
+        return [BLANK] * len(CLASSES)
+    cells = []
+    for label in CLASSES:
+        part = outcomes.of_class(label)
+        cell = accuracy_cell(part)
+        if against is not None and len(part):
+            changed = change_details(compare(part, against.of_class(label)))
+            cell = Cell(cell.text, cell.value, cell.details | changed)
+        cells.append(cell)
+    return cells
+
+
+def _class_rows(columns: Sequence[Sequence[Cell]]) -> list[Row]:
+    return [
+        Row([label.capitalize()], cells) for label, *cells in zip(CLASSES, *columns, strict=True)
+    ]
+
+
+def _accuracy_panel(study: Study, name: str, split: str, models: Mapping[str, str]) -> Panel:
+    columns = [_by_class(study, m, split, study.get(study.twins.get(m, ""), split)) for m in models]
+    return Panel(name, ["Class"], plain_columns(*models.values()), _class_rows(columns))
+
+
+def accuracy_table(study: Study, name: str, split: str, models: Sequence[str]) -> Table:
+    panel = _accuracy_panel(study, "", split, {model: title_of(model) for model in models})
+    caption = f"Accuracy (%) on the {split} split. [H] reads only the hypothesis."
+    return Table(name, caption, [panel], _notes(study, [(model, split) for model in models]))
+
+
+def foil_table(study: Study, name: str, models: Sequence[str]) -> Table:
+    columns, headings = [], []
+    for model in models:
+        foiled = _by_class(study, model, "hard_foil", study.get(model, "hard"))
+        overall = foiled[-1]
+        if "change" in overall.details:
+            text = f"{overall.text} ({overall.details['change']:+.2f})"
+            foiled[-1] = Cell(text, overall.value, overall.details)
+        columns += [_by_class(study, model, "hard", None), foiled]
+        headings += [(title_of(model), "Original"), (title_of(model), "Foil")]
+    return Table(
+        name,
+        "Accuracy (%) on the hard split with each pair's own image, and with the least similar "
+        "test image.",
+        [Panel("", ["Class"], headings, _class_rows(columns))],
+        _notes(study, [(model, split) for model in models for split in ("hard", "hard_foil")]),
+    )
+
+
+def confusion_cell(outcomes: Outcomes | None, gold: str, predicted: str) -> Cell:
+    """A count, with its share of the gold class among the details."""
+    if outcomes is None:
+        return BLANK
+    count = outcomes.confusion()[:, LABELS.index(gold), LABELS.index(predicted)].mean()
+    part = outcomes.of_class(gold)
+    if not len(part):
+        return count_cell(0)
+    share = estimate(part.predicted == LABELS.index(predicted), part.pairs["image_id"])
+    low, high = interval_of(share)
+    return count_cell(float(count), share=share.mean, share_ci_low=low, share_ci_high=high)
+
+
+def confusion_table(study: Study, name: str, families: Sequence[str]) -> Table:
+    models = {f"{family}_hi": title_of(family) for family in families}
+    rows = [
+        Row(
+            [gold.capitalize(), "*" * is_implausible(gold, predicted) + predicted.capitalize()],
+            [confusion_cell(study.get(model, "hard"), gold, predicted) for model in models],
+        )
+        for gold, predicted in _CONFUSIONS
+    ]
+    return Table(
+        name,
+        "Hypothesis and image without the premise [H+I], on the hard split: accuracy (%) and "
+        "confusion counts. * marks implausible errors.",
+        [
+            _accuracy_panel(study, "Accuracy", "hard", models),
+            Panel("Confusion", ["Class", "Prediction"], plain_columns(*models.values()), rows),
+        ],
+        _notes(study, [(model, "hard") for model in models]),
+    )

@@ -1,0 +1,102 @@
+"""A study's folder under `reports/`: tables, metrics, provenance, and the page that shows them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from gte.analysis import provenance
+from gte.analysis.comparison import Comparison, compare
+from gte.analysis.significance import ALPHA
+from gte.analysis.study import Study
+from gte.files import write_json, write_text
+from gte.report import escape
+from gte.report.paper import VISUAL, paper_tables
+from gte.report.render import as_markdown, write_tables
+from gte.report.supplement import supplement
+from gte.report.table import Table, p_claim, title_of
+
+_PLOTS = {
+    "accuracy": "Accuracy by model and class",
+    "foils": "Accuracy with the original image and with a foil",
+    "confusion": "Confusion matrices of the H+I models",
+    "tags": "Accuracy by tag",
+    "training": "Training curves",
+}
+_SECTIONS = {
+    "Does the image help?": ("models", "accuracy.png", "gains", "table05", "table06"),
+    "Does the model look at it?": ("control", "foils.png", "table09", "foils"),
+    "Without the premise": ("confusion.png", "table10"),
+    "Errors by tag": ("tags.png", "table07", "table08"),
+    "The data": ("table01", "about", "table02", "table03", "table04"),
+    "Training": ("training.png",),
+    "The paper's appendix": ("table11", "table12", "table13", "table14"),
+}
+
+
+def _finding(comparison: Comparison) -> str:
+    change, p = comparison.difference, comparison.p_value
+    clear = p < ALPHA and (change.low > 0 or change.high < 0)
+    verdict = "no clear change" if not clear else "a gain" if change.mean > 0 else "a loss"
+    return f"{verdict} ({change.mean:+.1f} [{change.low:.1f}, {change.high:.1f}], {p_claim(p)})"
+
+
+def _findings(study: Study) -> Iterator[str]:
+    for model in VISUAL:
+        twin = study.twins.get(model, "")
+        own, blind, foiled = (
+            study.get(model, "hard"),
+            study.get(twin, "hard"),
+            study.get(model, "hard_foil"),
+        )
+        if own and blind:
+            line = f"- **{title_of(model)}** against {escape.markdown(title_of(twin))}: "
+            line += f"{_finding(compare(own, blind))}."
+            yield line + (f" With foils: {_finding(compare(foiled, own))}." if foiled else "")
+
+
+def _made_by(run: dict[str, Any]) -> str:
+    commit = f"the code of commit `{run['commit'][:12]}`" if run["commit"] else "code outside git"
+    edits = ", with uncommitted changes" if run["uncommitted_code"] else ""
+    return f"Made by {commit}{edits}. [run.json](run.json) has the settings and input checksums."
+
+
+def _page(
+    study: Study, tables: Sequence[Table], run: dict[str, Any], folder: Path, lead: str
+) -> str:
+    blocks = {table.name: as_markdown(table, None).rstrip() for table in tables}
+    blocks["about"] = "\n".join(f"- {escape.markdown(line)}" for line in study.about)
+    for name, title in _PLOTS.items():
+        if (folder / "plots" / f"{name}.png").is_file():
+            blocks[f"{name}.png"] = f"![{title}](plots/{name}.png)"
+    parts = [f"# Grounded entailment: {escape.markdown(study.name)}", escape.markdown(study.source)]
+    parts += [lead, _made_by(run)]
+    if findings := list(_findings(study)):
+        parts += [
+            "## In short",
+            "Changes in accuracy on the hard split, in points, with 95% intervals and uncorrected "
+            "McNemar tests. A change is called clear when both show it.",
+            "\n".join(findings),
+        ]
+    for heading, names in _SECTIONS.items():
+        if shown := [blocks[name] for name in names if name in blocks]:
+            parts += [f"## {heading}", *shown]
+    parts.append(
+        "Numbered tables follow Vu et al. 2018. Every table is also in [tables](tables) or "
+        "[supplement](supplement) as LaTeX and as CSV, which holds the intervals and tests."
+    )
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def write_report(study: Study, run: dict[str, Any], folder: Path, lead: str = "") -> None:
+    """Write all but the plots. `lead` is Markdown."""
+    tables, further, metrics = paper_tables(study), supplement(study), study.metrics()
+    write_tables(tables, study.source, folder / "tables")
+    write_tables(further, study.source, folder / "supplement")
+    write_json(folder / "metrics.json", metrics)
+    overall = {
+        model: {split: splits[split]["overall"] for split in ("test", "hard") if split in splits}
+        for model, splits in metrics.items()
+    }
+    write_json(folder / "overall.json", overall)
+    provenance.FORMAT.write_json(folder / "run.json", run)
+    write_text(folder / "README.md", _page(study, tables + further, run, folder, lead))

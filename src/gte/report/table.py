@@ -1,0 +1,141 @@
+"""A table as data, apart from the formats that it is written in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gte.analysis.bootstrap import Estimate, estimate
+from gte.analysis.comparison import Comparison
+from gte.analysis.outcomes import Outcomes
+
+FEWEST_IMAGES = 10  # With fewer, a bootstrap interval is far too narrow, so none is given.
+_TITLES = {
+    "lstm_h": "LSTM [H]",
+    "lstm": "LSTM",
+    "bimpm": "BiMPM",
+    "esim": "ESIM",
+    **{
+        name + suffix: title + note
+        for name, title in {"v_lstm": "V-LSTM", "vqa": "VQA", "v_bimpm": "V-BiMPM"}.items()
+        for suffix, note in {"": "", "_both": " [both]", "_hi": " [H+I]"}.items()
+    },
+}
+
+
+def title_of(model: str) -> str:
+    return _TITLES.get(model, model)
+
+
+def title_of_tag(tag: str) -> str:
+    words = tag.replace("_", " ")
+    return words.title().replace("Np", "NP") if tag.isupper() else words
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str  # as printed
+    value: float | str | None  # unrounded
+    details: dict[str, Any] = field(default_factory=dict)  # further columns of the CSV
+
+
+BLANK = Cell("–", None)
+
+
+@dataclass(frozen=True)
+class Row:
+    labels: Sequence[str]
+    cells: Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class Panel:
+    name: str
+    stubs: Sequence[str]  # the headings over the rows' labels
+    columns: Sequence[tuple[str, str]]  # group, which may be empty, and name
+    rows: Sequence[Row]
+
+    @property
+    def headings(self) -> list[str]:
+        return [f"{group} {name}".strip() for group, name in self.columns]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # the files' stem
+    caption: str
+    panels: Sequence[Panel]  # side by side; none if the input is missing, and then notes say which
+    notes: Sequence[str] = ()
+
+    @property
+    def heading(self) -> str:
+        number = self.name.removeprefix("table")
+        return f"Table {int(number)}" if number.isdecimal() else self.name.capitalize()
+
+
+def plain_columns(*names: str) -> list[tuple[str, str]]:
+    return [("", name) for name in names]
+
+
+def text_cell(text: str) -> Cell:
+    return Cell(text, text)
+
+
+def count_cell(count: float, **details: Any) -> Cell:
+    """A count, or a mean of counts over runs."""
+    whole = count == int(count)
+    return Cell(
+        f"{count:,.0f}" if whole else f"{count:,.1f}", int(count) if whole else count, details
+    )
+
+
+def percent_text(value: float, decimals: int) -> str:
+    return "<1" if decimals == 0 and 0 < value < 0.5 else f"{value:.{decimals}f}"
+
+
+def p_text(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_claim(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def p_cell(p: float | None) -> Cell:
+    return BLANK if p is None else Cell(p_text(p), f"{p:.4g}")
+
+
+def interval_of(found: Estimate) -> tuple[float | None, float | None]:
+    return (found.low, found.high) if found.images >= FEWEST_IMAGES else (None, None)
+
+
+def estimate_cell(found: Estimate, decimals: int = 2) -> Cell:
+    low, high = interval_of(found)
+    spread = f" ± {found.sd:.2f}" if found.sd is not None and decimals else ""
+    details = {"n": found.n, "runs": found.runs, "sd": found.sd, "ci_low": low, "ci_high": high}
+    return Cell(percent_text(found.mean, decimals) + spread, found.mean, details)
+
+
+def accuracy_cell(outcomes: Outcomes | None, decimals: int = 2) -> Cell:
+    if outcomes is None or not len(outcomes):
+        return BLANK
+    return estimate_cell(estimate(outcomes.right, outcomes.pairs["image_id"]), decimals)
+
+
+def with_interval(cell: Cell) -> Cell:
+    """The same cell, printed with its interval."""
+    low, high = cell.details.get("ci_low"), cell.details.get("ci_high")
+    return (
+        cell
+        if low is None
+        else Cell(f"{cell.text} [{low:.1f}, {high:.1f}]", cell.value, cell.details)
+    )
+
+
+def change_details(comparison: Comparison) -> dict[str, Any]:
+    low, high = interval_of(comparison.difference)
+    return {
+        "change": comparison.difference.mean,
+        "change_ci_low": low,
+        "change_ci_high": high,
+        "p_mcnemar": comparison.p_value,
+    }

@@ -1,0 +1,20 @@
+"""Write the tables, the metrics and the page that shows them."""
+
+from gte.analysis.provenance import describe_run
+from gte.analysis.study import load_study
+from gte.console import note
+from gte.errors import friendly_errors
+from gte.params import load_run
+from gte.report.page import write_report
+
+
+@friendly_errors()
+def main() -> None:
+    params, paths = load_run()
+    study = load_study(params)
+    write_report(study, describe_run(params, study.tags), paths.reports)
+    note(f"The report is {paths.reports / 'README.md'}.")
+
+
+if __name__ == "__main__":
+    main()

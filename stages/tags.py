@@ -1,0 +1,22 @@
+"""Gather the test pairs' tags."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from gte.analysis.tag_sets import TagSets
+from gte.data.pairs import read_pairs
+from gte.errors import friendly_errors
+from gte.params import load_run
+
+
+@friendly_errors()
+def main() -> None:
+    params, paths = load_run()
+    pairs = pd.concat([read_pairs(paths.pairs(split)) for split in ("test", "hard")])
+    wordnet = params.get("wordnet")
+    TagSets.gather(paths.source, pairs, Path(wordnet) if wordnet else None).write(paths.tags)
+
+
+if __name__ == "__main__":
+    main()

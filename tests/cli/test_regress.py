@@ -1,0 +1,76 @@
+"""The gate's rules on synthetic metrics. test_end_to_end.py has staleness and a real model."""
+
+import json
+
+import pytest
+from projects import Project
+
+from gte.analysis import regress
+
+RUN = {"preset": "quick", "checksums": {"test": "a"}}
+
+
+def metrics(test=80.0, foil=60.0, neutral=50.0, **more):
+    splits = {"test": test, "hard_foil": foil}
+    return {
+        "esim": {s: {"overall": v, "neutral": neutral, "n": 9} for s, v in splits.items()},
+        **more,
+    }
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    def reports(found, run=RUN, dataset="demo"):
+        folder = tmp_path / "reports" / dataset
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "metrics.json").write_text(json.dumps(found))
+        (folder / "run.json").write_text(json.dumps(run))
+
+    project = Project(tmp_path)
+    tolerances = {"quick": {"dev": 2, "test": 2, "hard": 2}}
+    project.write_params(project.read_params() | {"dataset": "demo", "tolerances": tolerances})
+    reports(metrics())
+    reports(metrics(), dataset="long run")
+    project.commit()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(regress, "stale_stages", lambda paths: {})
+    return reports
+
+
+@pytest.mark.parametrize(
+    ("found", "status", "shown"),
+    [
+        (metrics(test=78), 0, "2 accuracies compared; 0 moved"),
+        (metrics(test=77.9), 1, "| demo | esim | test | 80.00 | 77.90 | **-2.10** | 2 |"),
+        (metrics(test=90), 0, "+10.00"),
+        (metrics(foil=10, neutral=None), 0, "passed"),
+        (metrics(test=float("nan")), 1, "esim's test overall is NaN"),
+        (metrics(test=None), 1, "esim's test overall is null"),
+        (metrics(neutral=float("nan")), 1, "neutral is NaN"),
+        (metrics(new={"test": {"overall": float("nan")}}), 1, "new's test overall is NaN"),
+        ({}, 1, "esim has vanished"),
+        ({"esim": {"test": {"overall": 80}}}, 1, "hard_foil score has vanished"),
+    ],
+)
+def test_what_fails_the_gate(gte, write, found, status, shown):
+    write(found)
+    assert gte("regress", "HEAD") == status
+    assert shown in gte.out
+
+
+@pytest.mark.parametrize("other", [{"preset": "paper"}, {"checksums": {"test": "b"}}])
+def test_runs_on_other_data_or_presets_are_not_compared(gte, write, other):
+    write(metrics(test=10), RUN | other)
+    assert gte("regress", "HEAD") == 0
+    assert "Not compared: demo: the two runs used different" in gte.out
+
+
+def test_a_longer_runs_committed_report_is_compared_too(gte, write):
+    write(metrics(test=10), dataset="long run")
+    assert gte("regress", "HEAD") == 1
+
+
+def test_mistakes_exit_2(gte, write):
+    assert 'no revision "nope"' in gte.error("regress", "nope")
+    write([1, 2])
+    assert "not a report" in gte.error("regress", "HEAD")
