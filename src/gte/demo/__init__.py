@@ -1,0 +1,1 @@
+"""The synthetic demo dataset: a positive control, on which looking at the image must help."""

@@ -1,0 +1,62 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+from builders import DEMO
+from model_builders import MODELS
+from PIL import Image
+from source_imports import ROOT
+
+from gte.data.tags import MANUAL, read_tags
+from gte.demo.generate import generate
+from gte.demo.scenes import BACKGROUNDS, COLOURS, IMAGE_ONLY, SIDE
+
+
+def files(folder):
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+
+
+def test_the_generator_writes_the_committed_demo(tmp_path):
+    generate(tmp_path / "demo")
+    assert files(tmp_path / "demo") == files(DEMO)
+    for name in files(DEMO):
+        made, kept = tmp_path / "demo" / name, DEMO / name
+        # Compressors differ between machines, so compare what they hold.
+        if name.suffix == ".jpg":
+            assert np.abs(np.asarray(Image.open(made), int) - Image.open(kept)).mean() < 2
+        else:
+            unpack = gzip.decompress if name.suffix == ".gz" else bytes
+            assert unpack(made.read_bytes()) == unpack(kept.read_bytes()), name
+    assert sum((DEMO / name).stat().st_size for name in files(DEMO)) <= 3_000_000
+
+
+def image_only(pairs):
+    tags = read_tags(DEMO / "manual_tags.tsv", MANUAL, set(pairs["pair_id"]))
+    return pairs[tags.having(IMAGE_ONLY, pairs["pair_id"])]
+
+
+def test_the_text_of_an_image_only_pair_gives_no_hint(demo_test):
+    pairs = image_only(demo_test)
+    shares = (
+        (pairs["label"] == "entailment").groupby([pairs["premise"], pairs["hypothesis"]]).mean()
+    )
+    assert set(shares) == {0.5}
+
+
+def test_the_pixels_decide_an_image_only_pair(demo_test):
+    for pair in image_only(demo_test).itertuples():
+        claim = pair.hypothesis.split()[-1].rstrip(".")
+        palette, place = (COLOURS, SIDE // 2) if claim in COLOURS else (BACKGROUNDS, 0)
+        pixel = Image.open(DEMO / "flickr30k-images" / f"{pair.image_id}.jpg").getpixel(
+            (place, place)
+        )
+        seen = min(palette, key=lambda name: np.abs(np.subtract(palette[name], pixel)).sum())
+        assert (seen == claim) == (pair.label == "entailment")
+
+
+def test_every_visual_model_beats_its_twin_on_them_and_foils_undo_it():
+    """Reads the report in the workspace, which `.ci/run` regenerates first."""
+    control = pd.read_csv(ROOT / "reports" / "demo" / "supplement" / "control.csv")
+    assert len(control) == sum(model.startswith(("v_", "vqa")) for model in MODELS)
+    assert (control["Own image"] - control["Blind twin"]).min() >= 15
+    assert (control["Foil"] - control["Blind twin"]).max() <= 0
