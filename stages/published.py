@@ -1,0 +1,31 @@
+"""Recompute the paper's tables from its authors' files. Runs in `published/`."""
+
+from pathlib import Path
+
+from gte.console import note
+from gte.errors import friendly_errors
+from gte.params import Params
+from gte.published.comparison import tally, write_comparison
+from gte.published.printed import Printed, check_print
+from gte.published.study import Sources, describe_published, load_published
+from gte.published.tagging import tagger_table
+from gte.report.page import write_report
+from gte.report.paper import paper_tables
+from gte.report.plots import write_plots
+
+
+@friendly_errors()
+def main() -> None:
+    params, folder = Params.read(), Path("../reports/published")
+    sources, wordnet = params.section(Sources, "sources"), params.get("wordnet")
+    study = load_published(sources)
+    checks = list(check_print(Printed.read(Path("printed.yaml")), study, paper_tables(study)))
+    write_comparison(checks, tagger_table(study, Path(wordnet) if wordnet else None), folder)
+    write_plots(study, folder / "plots")
+    lead = f"{tally(checks)} [comparison.md](comparison.md) says which, and why."
+    write_report(study, describe_published(sources, study), folder, lead)
+    note(tally(checks))
+
+
+if __name__ == "__main__":
+    main()
