@@ -1,0 +1,50 @@
+import pytest
+from model_builders import spec_of
+from source_imports import ROOT
+
+from gte.errors import UserError
+from gte.params import Params
+from gte.validation import validate
+
+
+@pytest.fixture
+def params(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    params = Params.read()
+    params.values |= {"dataset": "demo", "data_root": "data", "preset": "quick"}
+    return params
+
+
+@pytest.mark.parametrize("preset", ["quick", "laptop", "paper"])
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("model", "nope", r'unknown model "nope".\nUse one of: lstm_h, lstm, .*esim'),
+        ("preset", "huge", "Use one of: quick, laptop, paper"),
+        ("dataset", "nope", "Use one of: .*demo"),
+        ("dataset", "published", "cannot name a dataset"),
+        ("device", "tpu", "Use one of: auto, cpu"),
+        ("modle", "esim", 'unknown setting "modle"'),
+        ("settings.esim.{}.widht", 3, r"(?s)unknown setting .*widht.*are: .*width"),
+        ("settings.esim.{}.dropout", 1.5, "dropout is 1.5"),
+        ("settings.bimpm.{}.aggregation", "mean", "'last' or 'max'"),
+        ("presets.{}.seeds", [1, 1], "different whole numbers"),
+        ("presets.{}.regions.boxes", "all", "'detected' or 'fixed'"),
+        ("models.esim.arch", "bert", "Use one of: bimpm, esim, lstm, vqa"),
+        ("models.esim.grounding", "both", "Use one of: none"),
+        ("models.esim.layers", "fusion", "imports attention"),
+        ("models.vqa.features", "grid", "Set its features to regions"),
+        ("models.a; b", {}, "cannot name a model"),
+    ],
+)
+def test_a_wrong_setting_gets_a_message_with_the_valid_ones(params, preset, key, value, message):
+    params.values["preset"] = preset
+    validate(params)
+    *parents, last = key.format(preset).split(".")
+    params.get(*parents)[last] = value
+    with pytest.raises(UserError, match=message):
+        validate(params)
+
+
+def test_a_learning_rate_that_yaml_reads_as_text_is_a_number():
+    assert spec_of("esim", learning_rate="1e-5").settings.learning_rate == 1e-5
