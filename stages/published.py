@@ -20,7 +20,7 @@ def main() -> None:
     sources, wordnet = params.section(Sources, "sources"), params.get("wordnet")
     study = load_published(sources)
     checks = list(check_print(Printed.read(Path("printed.yaml")), study, paper_tables(study)))
-    write_comparison(checks, tagger_table(study, Path(wordnet) if wordnet else None), folder)
+    write_comparison(checks, tagger_table(study, wordnet), folder)
     write_plots(study, folder / "plots")
     lead = f"{tally(checks)} [comparison.md](comparison.md) says which, and why."
     write_report(study, describe_published(sources, study), folder, lead)

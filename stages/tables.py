@@ -6,13 +6,15 @@ from gte.console import note
 from gte.errors import friendly_errors
 from gte.params import load_run
 from gte.report.page import write_report
+from gte.vision.store import FeatureStore
 
 
 @friendly_errors()
 def main() -> None:
     params, paths = load_run()
     study = load_study(params)
-    write_report(study, describe_run(params, study.tags), paths.reports)
+    networks = {k: FeatureStore.open(paths.features(k)).source for k in ("vector", "regions")}
+    write_report(study, describe_run(params, study.tags, networks), paths.reports)
     note(f"The report is {paths.reports / 'README.md'}.")
 
 

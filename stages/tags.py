@@ -1,7 +1,5 @@
 """Gather the test pairs' tags."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from gte.analysis.tag_sets import TagSets
@@ -15,7 +13,7 @@ def main() -> None:
     params, paths = load_run()
     pairs = pd.concat([read_pairs(paths.pairs(split)) for split in ("test", "hard")])
     wordnet = params.get("wordnet")
-    TagSets.gather(paths.source, pairs, Path(wordnet) if wordnet else None).write(paths.tags)
+    TagSets.gather(paths.source, pairs, wordnet).write(paths.tags)
 
 
 if __name__ == "__main__":

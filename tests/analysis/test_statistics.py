@@ -93,6 +93,26 @@ def test_intervals_cover_the_truth_95_times_in_100_when_pairs_share_images():
     assert covered[2] / 600 < 0.8
 
 
+@pytest.mark.parametrize(("right", "pairs"), [(3, 4), (1, 1), (0, 13), (40, 40)])
+def test_few_images_or_one_outcome_get_the_exact_interval(right, pairs):
+    found = estimate(np.arange(pairs)[None] < right, pd.Series(range(pairs)))
+    expected = stats.binomtest(right, pairs).proportion_ci()
+    assert (found.low / 100, found.high / 100) == pytest.approx(tuple(expected))
+
+
+def test_a_difference_on_one_image_is_uncertain():
+    found = compare(
+        outcomes([0] * 3, [0, 0, 0], images="aaa"), outcomes([0] * 3, [0, 0, 1], images="aaa")
+    )
+    assert found.difference.low < -50 < 50 < found.difference.high
+
+
+def test_two_models_that_agree_on_ten_pairs_may_still_differ():
+    found = compare(same := outcomes([0] * 10, [0] * 10), same).difference
+    bound = 100 * stats.binomtest(0, 10).proportion_ci().high
+    assert (found.low, found.high) == pytest.approx((-bound, bound))
+
+
 def test_a_difference_must_hold_in_every_run():
     gold, good, fair, bad = ([0] * right + [1] * (40 - right) for right in (40, 40, 30, 20))
     found = compare(outcomes(gold, good, fair), outcomes(gold, bad))

@@ -10,13 +10,13 @@ from gte.analysis.tag_sets import TagSets
 from gte.analysis.tagger import tag_pairs
 from gte.data.snli import read_snli
 from gte.data.tags import AUTOMATIC, read_tags
-from gte.data.wordnet import WordNet, find_wordnet
+from gte.data.wordnet import WordNet, wordnet_folder
 from gte.demo.sentences import clause, fragment
 
 
 @pytest.fixture(scope="module")
 def wordnet():
-    if (folder := find_wordnet(None)) is None:
+    if (folder := wordnet_folder(None)) is None:
         pytest.skip("WordNet is not installed (Debian: wordnet-base)")
     return WordNet(folder)
 
@@ -67,7 +67,7 @@ def test_without_parses_only_the_word_rules_are_computed(demo_test):
 
 
 def test_a_dataset_without_a_tag_file_is_tagged(demo_test, tmp_path, monkeypatch):
-    monkeypatch.setattr(tag_sets, "find_wordnet", lambda folder: None)
+    monkeypatch.setattr(tag_sets, "wordnet_folder", lambda folder: None)
     shutil.copy(DEMO / "snli_1.0_test.jsonl.gz", tmp_path)
     found = TagSets.gather(tmp_path, demo_test, None)
     assert (found.manual, len(found.auto.of_pair)) == (None, len(demo_test))

@@ -52,6 +52,8 @@ def test_slips_on_a_sheet_are_refused(gte, data, filled):
         "annotate", "import", typo, "--data", data
     )
     assert "line 7: incorrect" in gte.error("annotate", "import", half, "--data", data)
+    pd.read_csv(typo).assign(pair_id=["t1", "t0", "t2", "t3", "t4", "t5"]).to_csv(half)
+    assert "another pair's" in gte.error("annotate", "import", half, "--data", data)
     assert "twice" in gte.error("annotate", "import", typo, typo, "--data", data)
     assert gte.json("annotate", "import", typo, "--data", data, "--tag", "Vreb")["pairs"] == 6
 

@@ -1,9 +1,11 @@
 """The gate's rules on synthetic metrics. test_end_to_end.py has staleness and a real model."""
 
 import json
+import shutil
 
 import pytest
 from projects import Project
+from source_imports import ROOT
 
 from gte.analysis import regress
 
@@ -48,6 +50,7 @@ def write(tmp_path, monkeypatch):
         (metrics(test=None), 1, "esim's test overall is null"),
         (metrics(neutral=float("nan")), 1, "neutral is NaN"),
         (metrics(new={"test": {"overall": float("nan")}}), 1, "new's test overall is NaN"),
+        ({"esim": {"test": {"overall": 80, "n": 3}}}, 1, "test went from 9 to 3 pairs"),
         ({}, 1, "esim has vanished"),
         ({"esim": {"test": {"overall": 80}}}, 1, "hard_foil score has vanished"),
     ],
@@ -68,6 +71,15 @@ def test_runs_on_other_data_or_presets_are_not_compared(gte, write, other):
 def test_a_longer_runs_committed_report_is_compared_too(gte, write):
     write(metrics(test=10), dataset="long run")
     assert gte("regress", "HEAD") == 1
+
+
+def test_the_projects_own_reports_pass_against_themselves(gte, tmp_path, monkeypatch):
+    project = Project(tmp_path)
+    shutil.copytree(ROOT / "reports", tmp_path / "reports")
+    project.commit()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(regress, "stale_stages", lambda paths: {})
+    assert gte.json("regress", "HEAD")["skipped"] == []
 
 
 def test_mistakes_exit_2(gte, write):

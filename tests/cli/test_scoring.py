@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from builders import C, E, N, snli_row, write_dataset, write_jsonl
@@ -42,11 +43,16 @@ def score(gte, *arguments):
         {"pairID": IDS, "Label": [label.upper() for label in PREDICTED]},
         {"id": IDS, "pred": PREDICTED, "gold_label": GOLD},
         {"pair_id": IDS, **CHANCES},
+        {"pair_id": IDS, "label": PREDICTED, "probability": 0.8, "run": 1},
+        {"pair_id": IDS, "prediction": PREDICTED, "split": ["hard"] * 3 + ["test"] * 3},
+        {"id": IDS, "premise": "A", "hypothesis": "cut short", "prediction": PREDICTED},
         {"pair_id": IDS, "label": GOLD, **{f"p_{label}": p for label, p in CHANCES.items()}},
         {"premise": "a dog runs .", "hypothesis": HYPOTHESES, "prediction": PREDICTED},
     ],
 )
-@pytest.mark.parametrize("form", ["csv", "semicolons", "tsv", "jsonl", "json", "parquet"])
+@pytest.mark.parametrize(
+    "form", ["csv", "semicolons", "tsv", "jsonl", "json", "columns", "wrapped", "parquet"]
+)
 def test_every_form_gives_the_same_score(gte, data, tmp_path, columns, form):
     frame, file = pd.DataFrame(columns).sample(frac=1, random_state=0), tmp_path / "file"
     {
@@ -55,6 +61,8 @@ def test_every_form_gives_the_same_score(gte, data, tmp_path, columns, form):
         "tsv": lambda: frame.to_csv(file, sep="\t", encoding="utf-16", lineterminator="\r\n"),
         "jsonl": lambda: frame.to_json(file, orient="records", lines=True),
         "json": lambda: frame.to_json(file, orient="records", indent=2),
+        "columns": lambda: frame.to_json(file),
+        "wrapped": lambda: file.write_text(json.dumps({"rows": frame.to_dict("records")})),
         "parquet": lambda: frame.to_parquet(file),
     }[form]()
     assert score(gte, file, "--data", data) == SCORE
@@ -84,9 +92,44 @@ def test_the_order_of_numbered_labels_is_never_guessed(gte, data, save, tmp_path
     order = [N, E, C]
     numbered = save(SIMPLE.assign(prediction=[order.index(label) for label in PREDICTED]))
     lists = [{"pair_id": i, "probs": list(p)} for i, *p in zip(IDS, *CHANCES.values(), strict=True)]
-    for file in (numbered, write_jsonl(tmp_path / "lists.jsonl", lists)):
+    arrays = save(pd.DataFrame(lists).assign(probs=list(np.array([*CHANCES.values()]).T)), "np.csv")
+    for file in (numbered, arrays, write_jsonl(tmp_path / "lists.jsonl", lists)):
         assert "--labels" in gte.error("score", file, "--data", data)
         assert score(gte, file, "--data", data, "--labels", ",".join(order)) == SCORE
+
+
+def test_sorted_scores_are_read_with_their_own_labels(gte, data, tmp_path):
+    rows = [
+        {"pair_id": i, "labels": sorted(LABELS, key=p.__ne__), "scores": [0.7, 0.2, 0.1]}
+        for i, p in zip(IDS, PREDICTED, strict=True)
+    ]
+    assert score(gte, write_jsonl(tmp_path / "zero-shot.jsonl", rows), "--data", data) == SCORE
+
+
+def test_a_file_may_list_a_hard_pair_under_both_splits(gte, data, save):
+    both = pd.concat([SIMPLE.assign(split="test"), SIMPLE[:3].assign(split="hard")])
+    assert score(gte, save(both.assign(id=range(9))), "--data", data) == SCORE
+
+
+def test_numbered_gold_labels_show_a_wrong_order(gte, data, save):
+    numbers = {
+        name: [LABELS.index(x) for x in labels]
+        for name, labels in (("label", GOLD), ("prediction", PREDICTED))
+    }
+    file = save(SIMPLE.assign(**numbers))
+    assert score(gte, file, "--data", data, "--labels", ",".join(LABELS)) == SCORE
+    assert "gold label differs" in gte.error(
+        "score", file, "--data", data, "--labels", f"{E},{N},{C}"
+    )
+
+
+def test_runs_are_paired_by_seed_whatever_the_rows_order(gte, data, save):
+    runs = pd.concat([SIMPLE.assign(seed=10), SIMPLE.assign(seed=2, prediction=GOLD)])
+    found = gte.json("compare", save(runs, "a.csv"), save(runs[::-1], "b.csv"), "--data", data)
+    assert [(run["seed"], run["only_a"], run["only_b"]) for run in found["runs"]] == [
+        ("2", 0, 0),
+        ("10", 0, 0),
+    ]
 
 
 def test_missing_repeated_and_unknown_pairs_are_counted_together(gte, data, save):
@@ -122,7 +165,9 @@ def test_rows_that_the_split_does_not_score_are_counted_aloud(gte, data, save):
         (pd.DataFrame({"pair_id": IDS, **CHANCES, E: float("nan")}), "line 2: the probability"),
         (pd.DataFrame({"pair_id": IDS, E: 0.5, C: 0.5}), "no column for neutral"),
         (SIMPLE.assign(gold=GOLD[::-1]), "gold label differs"),
-        (pd.DataFrame({"pair_id": IDS, "label": GOLD, "model_says": PREDICTED}), '"model_says"'),
+        (pd.DataFrame({"pair_id": IDS, "label": GOLD, "p0": 0.5}), "may be in p0"),
+        (SIMPLE.assign(premise="A", hypothesis=HYPOTHESES[::-1]), "another pair's hypothesis"),
+        (pd.DataFrame({"pair_id": IDS, "label": PREDICTED, "says": GOLD}), 'or "says" could'),
         (SIMPLE[["prediction"]], "nothing says which pair"),
     ],
 )
@@ -135,6 +180,7 @@ def test_pairs_with_one_text_need_ids_only_if_their_predictions_differ(gte, data
     write_jsonl(data / "snli_1.0_test.jsonl", rows)
     frame = pd.DataFrame({"premise": "A dog runs.", "hypothesis": "Same.", "prediction": [C, E]})
     assert "same text" in gte.error("score", save(frame), "--data", data)
+    assert "same text" in gte.error("score", save(frame[:1]), "--data", data, "--partial")
     assert score(gte, save(frame.assign(prediction=E)), "--data", data)["overall"] == 50
     assert score(gte, save(frame.assign(gold=[C, E])), "--data", data)["overall"] == 100
 

@@ -46,11 +46,26 @@ def test_missing_and_broken_images_stop_the_run_and_name_the_setting(paths):
     assert build(paths)["splits"]["test"]["unreadable_image"] == 2
 
 
-def test_images_are_found_through_links_and_nesting_and_in_any_case(paths, tmp_path):
+def test_images_are_found_through_links_and_nesting_and_in_any_case(paths, tmp_path, capsys):
     write_image(tmp_path / "elsewhere" / "flickr30k_images" / "2.JPG")
     (tmp_path / "elsewhere" / "._2.JPG").write_bytes(b"resource fork")
     (paths.source / "flickr30k_images").symlink_to(tmp_path / "elsewhere")
     assert build(paths, drop=False)["images"] == 3
+    assert "DVC does not look into linked folders" in capsys.readouterr().err
+
+
+def test_vectors_outside_the_tracked_folder_are_refused(paths):
+    with pytest.raises(UserError, match="DVC would miss a change"):
+        prepare(paths, DataSettings(drop_missing_images=True, vectors="../glove.txt"), "quick")
+
+
+def test_check_reads_the_tags_and_sees_that_hard_is_part_of_test(paths, gte):
+    shutil.copy(paths.source / "snli_1.0_dev.jsonl", paths.source / "snli_1.0_test_hard.jsonl")
+    (paths.source / "manual_tags.tsv").write_text("pairID\ttags\nz\tVerb\n")
+    result = gte.json("check", paths.source)
+    assert "2 hard pairs are not in test" in result["problems"][1]
+    assert "manual_tags.tsv, line 2" in result["problems"][2]
+    assert result["shared_images"] == {"train and dev": 1, "train and test": 2, "dev and test": 1}
 
 
 def test_coverage_counts_lower_case_vectors_for_cased_words(paths):

@@ -1,27 +1,21 @@
 """Joining a file's predictions to a split's pairs, by id or by text and never by position."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gte.analysis.outcomes import Outcomes, codes
+from gte.analysis.outcomes import Outcomes, codes, in_seed_order
 from gte.console import note
-from gte.data.gold import Gold
+from gte.data.gold import Gold, hypotheses_by_id, letters, refuse_shifted_ids
 from gte.data.predictions import PredictionFile
 from gte.errors import UserError, examples
 
-_NOT_LETTERS = re.compile(r"-[lr][rsc]b-|[\W_]")
 
-
-def _text_keys(rows: pd.DataFrame) -> list[tuple[str, ...]]:
-    """Letters and digits only, so that raw, tokenised and lower-cased text give one key."""
-    sides = (rows[side].tolist() for side in ("premise", "hypothesis"))
-    return [
-        tuple(_NOT_LETTERS.sub("", s.casefold()) for s in two) for two in zip(*sides, strict=True)
-    ]
+def _text_keys(rows: pd.DataFrame) -> list[tuple[str, str]]:
+    premises, hypotheses = (map(letters, rows[side].tolist()) for side in ("premise", "hypothesis"))
+    return list(zip(premises, hypotheses, strict=True))
 
 
 def _ids_by_text(path: Path, rows: pd.DataFrame, gold: Gold) -> list[str]:
@@ -40,9 +34,11 @@ def _ids_by_text(path: Path, rows: pd.DataFrame, gold: Gold) -> list[str]:
     predictions, scored = rows["prediction"].tolist(), set(gold.pairs["pair_id"].tolist())
     for group, positions in groups.items():
         pairs = candidates.get(group, [])
-        if len(pairs) > 1 and pairs[0] in scored and len({predictions[p] for p in positions}) > 1:
+        wanted = sum(pair in scored for pair in pairs)
+        differ = len(pairs) > 1 and len({predictions[p] for p in positions}) > 1
+        if wanted and (differ or len(positions) < wanted):
             raise UserError(
-                f"pairs {examples(pairs)} have the same text, and their predictions differ.",
+                f"pairs {examples(pairs)} have the same text, and this row could be any of them.",
                 "Add a pair_id column, to say which is which.",
                 path,
                 rows.index[positions[0]],
@@ -61,7 +57,12 @@ def _missing_remedy(missing: "pd.Series[bool]", gold: Gold) -> str:
 
 def _one_run(path: Path, rows: pd.DataFrame, gold: Gold, partial: bool, run: str) -> np.ndarray:
     """The predicted code for each of the gold pairs, or -1."""
-    if "pair_id" not in rows:
+    hypotheses = hypotheses_by_id(gold.pairs, gold.others)
+    if "pair_id" not in rows and "id" in rows and rows["id"].isin(list(hypotheses)).all():
+        rows = rows.rename(columns={"id": "pair_id"})  # Otherwise it just numbers the rows.
+    if "pair_id" in rows:
+        refuse_shifted_ids(path, rows, hypotheses)
+    else:
         rows = rows.assign(pair_id=_ids_by_text(path, rows, gold))
     ids = rows["pair_id"]
     scored = ids.isin(gold.pairs["pair_id"])
@@ -104,7 +105,8 @@ def _one_run(path: Path, rows: pd.DataFrame, gold: Gold, partial: bool, run: str
 
 def align(file: PredictionFile, gold: Gold, partial: bool = False) -> Outcomes:
     """With `partial`, the outcomes cover the pairs that every run predicts."""
-    runs = {str(seed): rows for seed, rows in file.rows.groupby("seed", sort=False)}
+    seeds = file.rows["seed"]
+    runs = {seed: file.rows[seeds == seed] for seed in in_seed_order(seeds.unique())}
     named = {seed: f" of seed {seed}" if len(runs) > 1 else "" for seed in runs}
     predicted = np.stack([_one_run(file.path, runs[s], gold, partial, named[s]) for s in runs])
     covered = predicted.min(axis=0) >= 0
@@ -112,4 +114,11 @@ def align(file: PredictionFile, gold: Gold, partial: bool = False) -> Outcomes:
         raise UserError("no pair is predicted under every seed.", "Check its seeds.", file.path)
     if not covered.all():
         note(f"{file.path}: scoring {covered.sum():,} of the {len(covered):,} pairs.")
-    return Outcomes(gold.pairs, predicted, tuple(runs)).where(covered)
+    outcomes = Outcomes(gold.pairs, predicted, tuple(runs)).where(covered)
+    if file.rivals and outcomes.right.all():
+        raise UserError(
+            f'"label" holds the gold labels, so the predictions may be in {examples(file.rivals)}.',
+            'Name their column "prediction", or name probabilities after their labels.',
+            file.path,
+        )
+    return outcomes

@@ -5,8 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaincinv
 
 RESAMPLES = 2000
+FEWEST_IMAGES = 10
+_FEWEST_IF_UNANIMOUS = 300  # From here, the exact interval of a difference is within about a point.
 
 
 @lru_cache(maxsize=12)
@@ -27,17 +30,35 @@ class Estimate:
     high: float
     runs: int
     n: int
-    images: int
+
+
+def _exact(share: float, images: int) -> tuple[float, float]:
+    """Clopper and Pearson's interval, as if each image were a single pair."""
+    hits, misses = share * images, (1 - share) * images
+    low = betaincinv(hits, misses + 1, 0.025) if hits else 0
+    return low, betaincinv(hits + 1, misses, 0.975) if misses else 1
 
 
 def estimate(values: np.ndarray, image_ids: "pd.Series[str]") -> Estimate:
-    """The mean of `values` [runs, pairs] times 100, with its 95% percentile interval."""
+    """The mean of `values` [runs, pairs] times 100, with its 95% percentile interval.
+
+    `values` are booleans for a share, or -1, 0 and 1 for a difference. Resampling cannot show the
+    uncertainty of a few images, or of equal values, so those get a cautious exact interval.
+    """
     image_of, images = pd.factorize(image_ids, sort=True)
-    # Whole numbers add up exactly in float32, so every machine gets the same interval.
-    totals = np.stack([np.bincount(image_of, values.sum(0)), np.bincount(image_of)], axis=1)
-    sums, sizes = (_draws(len(images)) @ totals.astype(np.float32)).astype(float).T
-    low, high = np.percentile(100 * sums / sizes / len(values), [2.5, 97.5])
-    by_run = 100 * values.mean(1)
-    sd = float(by_run.std(ddof=1)) if len(values) > 1 else None
+    mean, is_share = float(values.mean()), values.dtype == bool
+    if is_share and (len(images) < FEWEST_IMAGES or mean in (0, 1)):
+        low, high = _exact(mean, len(images))
+    elif len(images) < FEWEST_IMAGES:
+        low, high = (2 * bound - 1 for bound in _exact((mean + 1) / 2, len(images)))
+    elif len(images) < _FEWEST_IF_UNANIMOUS and values.min() == values.max():
+        exceptions = _exact(0, len(images))[1]  # the share of pairs that may go another way
+        low, high = mean - exceptions * (mean + 1), mean + exceptions * (1 - mean)
+    else:
+        # Whole numbers add up exactly in float32, so every machine gets the same interval.
+        totals = np.stack([np.bincount(image_of, values.sum(0)), np.bincount(image_of)], axis=1)
+        sums, sizes = (_draws(len(images)) @ totals.astype(np.float32)).astype(float).T
+        low, high = np.percentile(sums / sizes / len(values), [2.5, 97.5])
     runs, n = values.shape
-    return Estimate(float(by_run.mean()), sd, float(low), float(high), runs, n, len(images))
+    sd = 100 * float(values.mean(1).std(ddof=1)) if runs > 1 else None
+    return Estimate(100 * mean, sd, 100 * float(low), 100 * float(high), runs, n)

@@ -1,5 +1,6 @@
 """One model's answers on one split: the record from which every number is computed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,11 @@ from gte.schema import LABELS
 
 def codes(labels: "pd.Series[str]") -> np.ndarray:
     return pd.Index(LABELS).get_indexer(pd.Index(labels))
+
+
+def in_seed_order(seeds: Iterable[object]) -> list[str]:
+    """Runs are paired in this order, so the order of a file's rows changes nothing."""
+    return sorted(map(str, seeds), key=lambda seed: (len(seed), seed))
 
 
 @dataclass(frozen=True)

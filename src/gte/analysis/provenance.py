@@ -33,7 +33,7 @@ def tag_checksums(tags: TagSets) -> dict[str, str]:
     return {one.source: one.sha256 for one in vars(tags).values() if one and one.sha256}
 
 
-def describe_run(params: Params, tags: TagSets) -> dict[str, Any]:
+def describe_run(params: Params, tags: TagSets, networks: dict[str, Any]) -> dict[str, Any]:
     models = params.get("models")
     archs = dict.fromkeys(entry["arch"] for entry in models.values())
     return {
@@ -42,6 +42,8 @@ def describe_run(params: Params, tags: TagSets) -> dict[str, Any]:
         **code_version("src", "stages", "dvc.yaml"),
         "checksums": SUMMARY.read_json(params.paths.summary)["checksums"],
         "tag_checksums": tag_checksums(tags),
+        "networks": networks,
+        "precision": params.get("precision"),
         "preset_settings": params.get("presets", params.preset),
         "settings": {arch: params.get("settings", arch, params.preset) for arch in archs},
         "models": models,

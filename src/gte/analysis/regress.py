@@ -94,6 +94,10 @@ def _compare(
             if split not in new[model]:
                 verdict.faults.append(f"{dataset}: {model}'s {split} score has vanished.")
                 continue
+            sizes = score.get("n"), new[model][split].get("n")
+            if sizes[0] != sizes[1]:
+                counts = " to ".join(map(str, sizes))
+                verdict.faults.append(f"{dataset}: {model}'s {split} went from {counts} pairs.")
             before, after = score.get("overall"), new[model][split].get("overall")
             if split in Tolerances.model_fields and _is_number(before) and _is_number(after):
                 verdict.compared += 1

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from gte.analysis.outcomes import Outcomes, codes
+from gte.analysis.outcomes import Outcomes, codes, in_seed_order
 from gte.analysis.tag_sets import TagSets
-from gte.data.describe import describe_split, describe_vectors
+from gte.data.describe import describe_overlap, describe_split, describe_vectors
 from gte.data.pairs import SUMMARY, read_pairs
 from gte.data.records import PREDICTIONS
 from gte.errors import UserError
@@ -66,13 +66,13 @@ def read_outcomes(file: Path, pairs: Mapping[str, pd.DataFrame]) -> dict[str, Ou
     outcomes = {}
     for split, rows in records.groupby("split", sort=False):
         gold = pairs[FOILED_SPLITS.get(str(split), str(split))]
-        seeds = rows["seed"].unique().tolist()
-        coded = rows.assign(code=codes(rows["prediction"]))
+        seeds = in_seed_order(rows["seed"].unique())
+        coded = rows.assign(code=codes(rows["prediction"]), seed=rows["seed"].astype(str))
         table = coded.pivot(index="seed", columns="pair_id", values="code")
         if set(table.columns) != set(gold["pair_id"]) or table.isna().any(axis=None):
             raise UserError(f"these are not {split}'s pairs.", "Run `dvc repro`.", file)
         predicted = table.loc[seeds, gold["pair_id"].tolist()].to_numpy(dtype=int)
-        outcomes[str(split)] = Outcomes(gold, predicted, tuple(map(str, seeds)))
+        outcomes[str(split)] = Outcomes(gold, predicted, tuple(seeds))
     return outcomes
 
 
@@ -82,10 +82,15 @@ def _source(params: Params, summary: dict[str, Any]) -> str:
 
     train, test = (summary["splits"][split]["with_image"] for split in ("train", "test"))
     seeds = len(setting("seeds"))
+    local = (
+        f" with the weights of {Path(file).name}"
+        if (file := setting("features", "weights"))
+        else ""
+    )
     return (
         f"Data: {params.paths.dataset} ({train:,} training and {test:,} test pairs). "
         f"Preset {params.preset}, {seeds} seed{'s' * (seeds > 1)}, "
-        f"backbone {setting('features', 'network')}. {summary['notice'] or ''}"
+        f"backbone {setting('features', 'network')}{local}. {summary['notice'] or ''}"
     ).strip()
 
 
@@ -102,6 +107,7 @@ def load_study(params: Params) -> Study:
         source=_source(params, summary),
         about=[
             *(describe_split(split, counts) for split, counts in summary["splits"].items()),
+            describe_overlap(summary["shared_images"]),
             describe_vectors(summary["vectors"]),
             f"Regions are {regions['boxes']} boxes on {regions['network']}.",
         ],

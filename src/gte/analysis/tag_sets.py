@@ -10,7 +10,7 @@ from gte.console import note
 from gte.data.folder import find_tags
 from gte.data.gold import known_pairs
 from gte.data.tags import AUTOMATIC, MANUAL, Tags, read_tags
-from gte.data.wordnet import WordNet, find_wordnet
+from gte.data.wordnet import WordNet, wordnet_folder
 from gte.formats import Format
 
 FORMAT = Format("tags", 1)
@@ -23,7 +23,7 @@ class TagSets:
     hurt: Tags | None  # their tags on pairs that the image hurt: no sample, so for Table 8 alone
 
     @classmethod
-    def gather(cls, folder: Path, pairs: pd.DataFrame, wordnet: Path | None) -> "TagSets":
+    def gather(cls, folder: Path, pairs: pd.DataFrame, wordnet: object) -> "TagSets":
         """Read the folder's tag files; with no file of automatic tags, tag `pairs`."""
         known = known_pairs(folder)
 
@@ -38,7 +38,7 @@ class TagSets:
 
         auto = read("auto", AUTOMATIC)
         if auto is None:
-            place = find_wordnet(wordnet)
+            place = wordnet_folder(wordnet)
             auto = tag_pairs(pairs.drop_duplicates("pair_id"), WordNet(place) if place else None)
         for tag, reason in auto.not_computed.items():
             note(f"{tag} is not computed: {reason}")

@@ -1,11 +1,13 @@
 """`gte annotate export` and `gte annotate import`."""
 
 from argparse import Namespace
+from itertools import combinations
 from pathlib import Path
 
 from gte.analysis.comparison import hurt
 from gte.cli.outcomes import load_outcomes
 from gte.cli.output import show
+from gte.console import note
 from gte.data.gold import known_pairs, read_gold
 from gte.data.images import image_files
 from gte.data.tags import PHENOMENA, write_tags
@@ -57,6 +59,9 @@ def merge(arguments: Namespace) -> None:
         raise UserError("a sheet is named twice, and would agree with itself.", "Name each once.")
     known = known_pairs(arguments.data)
     sheets = [read_filled_sheet(path, known, arguments.tag) for path in arguments.sheets]
+    for (a, first), (b, second) in combinations(zip(arguments.sheets, sheets, strict=True), 2):
+        if first == second:
+            note(f"{a} and {b} have the same answer everywhere. Is one a copy of the other?")
     result = summarise(sheets)
     lines = [
         f"Sheets: {len(sheets)}. Pairs: {result['pairs']:,}, of which "

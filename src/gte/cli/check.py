@@ -1,12 +1,12 @@
 """`gte check`: what the pipeline would make of a dataset's folder."""
 
 from argparse import Namespace
-from itertools import combinations
 from typing import Any
 
 from gte.cli.output import show
-from gte.data.describe import describe_split, describe_vectors
-from gte.data.folder import find_split, split_file, vector_file
+from gte.data.describe import describe_overlap, describe_split, describe_vectors
+from gte.data.folder import find_split, find_tags, split_file, vector_file
+from gte.data.tags import AUTOMATIC, MANUAL, read_tags
 from gte.data.vsnli import join
 from gte.errors import UserError
 from gte.schema import LABELS, SPLITS
@@ -22,11 +22,8 @@ def check(arguments: Namespace) -> None:
         balance = ", ".join(f"{counts[label]:,} {label}" for label in LABELS)
         lines += [describe_split(split, counts), f"  {balance}"]
 
-    images = {split: set(joined.pairs[split]["image_id"]) for split in present if split != "hard"}
-    shared = {f"{a}/{b}": len(images[a] & images[b]) for a, b in combinations(images, 2)}
-    if any(shared.values()):
-        listed = ", ".join(f"{count:,} in {two}" for two, count in shared.items())
-        lines.append(f"Images shared between splits, as V-SNLI's are: {listed}.")
+    shared = joined.shared_images()
+    lines.append(describe_overlap(shared))
 
     problems = joined.image_problems()
     if problems:
@@ -34,6 +31,15 @@ def check(arguments: Namespace) -> None:
     for split in SPLITS:
         try:
             split_file(folder, split)
+        except UserError as error:
+            problems.append(str(error))
+    problems += joined.warnings()
+    known = {pair for s, file in joined.files.items() if s != "train" for pair in file.pair_ids}
+    for kind, names in (("auto", AUTOMATIC), ("manual", MANUAL), ("hurt", MANUAL)):
+        try:
+            if path := find_tags(folder, kind):
+                tagged = read_tags(path, names, known).of_pair
+                lines.append(f"{path.name} covers {len(tagged):,} pairs.")
         except UserError as error:
             problems.append(str(error))
     vectors: dict[str, Any] | None = None

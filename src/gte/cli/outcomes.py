@@ -14,7 +14,10 @@ from gte.errors import UserError, examples
 
 def _of_seed(file: PredictionFile, seed: str | None) -> PredictionFile:
     seeds = file.rows["seed"].unique().tolist()
-    if seed is None or seeds == [""]:
+    if seed is None:
+        return file
+    if seeds == [""]:
+        note(f"{file.path} names no seed; using its only run.")
         return file
     if seed not in seeds:
         raise UserError(f"no run of seed {seed}.", f"It has: {examples(seeds)}.", file.path)

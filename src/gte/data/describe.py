@@ -18,6 +18,11 @@ def describe_split(split: str, counts: dict[str, int]) -> str:
     return f"{kept}, on {counts['images']:,} images; dropped {dropped or 'none'}."
 
 
+def describe_overlap(shared: dict[str, int]) -> str:
+    listed = ", ".join(f"{count:,} in {splits}" for splits, count in shared.items() if count)
+    return f"Images shared between splits: {listed or 'none'}. V-SNLI divides captions, not images."
+
+
 def describe_vectors(vectors: dict[str, Any]) -> str:
     return (
         f"{vectors['file']} has {vectors['width']}-wide vectors for "

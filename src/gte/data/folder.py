@@ -40,6 +40,12 @@ def split_file(folder: Path, split: str) -> Path:
 
 def vector_file(folder: Path, name: str | None) -> Path:
     if name is not None:
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise UserError(
+                f"the word vectors, {name}, lie outside this folder, so DVC would miss a change.",
+                "Move or link the file into it.",
+                folder,
+            )
         return folder / name
     found = [path for path in _files(folder) if _VECTORS.fullmatch(path.name)]
     if len(found) != 1:

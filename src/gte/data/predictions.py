@@ -17,7 +17,16 @@ from gte.data.tabular import Sheet, plain, read_sheet
 from gte.errors import UserError, examples
 from gte.schema import LABELS
 
-_PROBABILITY = ("{}", "p_{}", "prob_{}", "probability_{}", "{}_prob", "{}_probability", "{}_score")
+_PROBABILITY = (
+    "{}",
+    "p_{}",
+    "prob_{}",
+    "probability_{}",
+    "{}_prob",
+    "{}_probability",
+    "{}_score",
+    "score_{}",
+)
 COLUMNS = {
     "pair_id": PAIR_ID,
     "id": ("id",),
@@ -26,8 +35,9 @@ COLUMNS = {
     "prediction": ("prediction", "predicted_label", "pred_label", "predicted", "pred", "y_pred"),
     "label": ("label",),
     "gold": ("gold_label", "gold", "correct_label", "true_label", "y_true"),
-    "probabilities": ("probabilities", "probs", "logits"),
+    "probabilities": ("probabilities", "probs", "scores", "logits"),
     **{label: [pattern.format(label) for pattern in _PROBABILITY] for label in LABELS},
+    "list_labels": ("labels",),
     "split": ("split",),
     "seed": ("seed",),
 }
@@ -44,6 +54,8 @@ class PredictionFile:
     path: Path
     # By line: seed, prediction, and pair_id or both premise and hypothesis; perhaps gold.
     rows: pd.DataFrame
+    # If the predictions were read from `label`: the columns that might hold the real ones.
+    rivals: list[str]
 
 
 def _as_labels(cells: "pd.Series[str]", order: Sequence[str] | None) -> "pd.Series[str]":
@@ -68,22 +80,30 @@ def _labels(sheet: Sheet, column: str, order: Sequence[str] | None) -> "pd.Serie
     return labels
 
 
+def _items(cell: str) -> list[str]:
+    """A list as JSON, Python or NumPy prints it."""
+    return re.findall(r"""[^\s,\[\]"']+""", cell)
+
+
 def _unpacked(sheet: Sheet, order: Sequence[str] | None) -> Sheet:
     """`sheet` with its one column of probabilities, lists or objects, made a column a label."""
 
-    def unpack(cell: str) -> list[str] | None:
+    def unpack(cell: str, own_order: Sequence[str]) -> list[str] | None:
         try:
-            value = json.loads(cell)
+            if not cell.startswith("["):
+                value = json.loads(cell.replace("'", '"'))
+            elif own_order or order:
+                value = dict(zip(own_order or order or (), _items(cell), strict=True))
+            else:
+                raise UserError("the probabilities are a bare list.", _ORDER_REMEDY, sheet.path)
         except ValueError:
             return None
-        if isinstance(value, list) and len(value) == len(LABELS):
-            if order is None:
-                raise UserError("the probabilities are a bare list.", _ORDER_REMEDY, sheet.path)
-            value = dict(zip(order, value, strict=True))
         named = {plain(key): str(v) for key, v in value.items()} if isinstance(value, dict) else {}
         return [named[label] for label in LABELS] if named.keys() == set(LABELS) else None
 
-    values = [unpack(cell) for cell in sheet.cells["probabilities"].tolist()]
+    # A zero-shot pipeline sorts each row's scores, and lists that row's labels beside them.
+    cells = sheet.cells.reindex(columns=["probabilities", "list_labels"], fill_value="")
+    values = [unpack(cell, _items(own) if own[:1] == "[" else ()) for cell, own in cells.to_numpy()]
     sheet.refuse(
         pd.Series([value is None for value in values]),
         "probabilities",
@@ -110,33 +130,34 @@ def _most_probable(sheet: Sheet) -> "pd.Series[str]":
     return pd.Series(np.array(LABELS)[scores.argmax(1)], sheet.cells.index, dtype="str")
 
 
-def _could_be_predictions(path: Path, column: str) -> bool:
-    if re.search("pred|prob|logit", plain(column)):
-        return True
-    cells = read_sheet(path, COLUMNS | {"other": (column,)}).cells["other"]
-    return bool(cells.str.lower().isin([*_NAMES, "0", "1", "2"]).all())
-
-
-def _predictions(sheet: Sheet, order: Sequence[str] | None) -> "pd.Series[str]":
-    """`label` comes last, because beside a prediction or probabilities it is usually the gold."""
+def _answers(sheet: Sheet, order: Sequence[str] | None) -> tuple["pd.Series[str]", bool]:
+    """The predictions, and whether they come from `label`, which is as often the gold label."""
     if "prediction" in sheet.cells:
-        return _labels(sheet, "prediction", order)
+        return _labels(sheet, "prediction", order), False
     if any(label in sheet.cells for label in LABELS):
-        return _most_probable(sheet)
+        return _most_probable(sheet), False
     if "probabilities" in sheet.cells:
-        return _most_probable(_unpacked(sheet, order))
+        return _most_probable(_unpacked(sheet, order)), False
     if "label" not in sheet.cells:
         sheet.require("prediction")
-    # Beside a column of unknown name, `label` may be the gold label, which would score 100.
-    known = {plain(alias) for aliases in COLUMNS.values() for alias in aliases} | {""}
-    others = [name for name in sheet.names if plain(name) not in known]
-    if others := [name for name in others if _could_be_predictions(sheet.path, name)]:
-        raise UserError(
-            f'either "label" or "{others[0]}" could hold the predictions.',
-            'Name the right column "prediction", or name probabilities after their labels.',
-            sheet.path,
-        )
-    return _labels(sheet, "label", order)
+    return _labels(sheet, "label", order), True
+
+
+def _rivals(sheet: Sheet) -> list[str]:
+    """The columns that were not read. One that looks like predictions makes `label` ambiguous."""
+    known = {plain(alias) for aliases in COLUMNS.values() for alias in aliases}
+    unread = [name for name in sheet.names if plain(name) not in known | {"", "indexlevel0"}]
+    if not unread:
+        return []
+    columns = read_sheet(sheet.path, COLUMNS | {f"?{name}": (name,) for name in unread}).cells
+    numbered = not sheet.cells["label"].str.lower().isin(list(_NAMES)).all()
+    for name in unread:
+        cells = columns[f"?{name}"]
+        labels = _as_labels(cells, LABELS if numbered and cells.nunique() > 1 else None)
+        if "pred" in plain(name) or (labels != "").mean() > 0.9:
+            cause = f'either "label" or "{name}" could hold the predictions.'
+            raise UserError(cause, 'Name the right column "prediction".', sheet.path)
+    return unread
 
 
 def _of_split(sheet: Sheet, split: str) -> Sheet:
@@ -145,9 +166,16 @@ def _of_split(sheet: Sheet, split: str) -> Sheet:
             note(f"{sheet.path} names no split; its rows are taken to be made with foil images.")
         return sheet
     names = sheet.cells["split"].str.lower().replace(_SPLIT_NAMES)
-    for name in (split, split.replace("hard", "test")):  # Hard is a part of test.
-        if (names == name).any():
-            return replace(sheet, cells=sheet.cells[names == name])
+    whole, part = split.replace("hard", "test"), split.replace("test", "hard")
+    keep = names == (split if (names == split).any() else whole)
+    if split == whole and keep.any():  # A file may list each pair once, as either hard or test.
+        keys = (["pair_id"], ["premise", "hypothesis"], ["id"])
+        key = next((key for key in keys if set(key) <= set(sheet.cells)), [])
+        pairs = sheet.cells.filter([*key, "seed"])
+        if not pairs[keep | (names == part)].duplicated().any():
+            keep |= names == part
+    if keep.any():
+        return replace(sheet, cells=sheet.cells[keep])
     raise UserError(
         f"no rows of the {split} split.", f"It has: {examples(names.unique(), 8)}.", sheet.path
     )
@@ -158,19 +186,30 @@ def read_predictions(path: Path, split: str, order: Sequence[str] | None = None)
     check_version(path)
     sheet = _of_split(read_authors_file(path) or read_sheet(path, COLUMNS), split)
     cells = sheet.cells
-    if "pair_id" in cells or not {"premise", "hypothesis"} <= set(cells):
-        key = "id" if "pair_id" not in cells and "id" in cells else "pair_id"
-        if key not in cells:
+    rows = cells.filter(["pair_id", "id", "premise", "hypothesis"])
+    if "pair_id" not in rows and not {"premise", "hypothesis"} <= set(rows):
+        if "id" not in rows:
             raise UserError(
                 f"nothing says which pair a row is; the columns are {examples(sheet.names, 12)}.",
                 "Add a pair_id column, or premise and hypothesis.",
                 path,
             )
-        sheet.refuse(cells[key] == "", key, "the pair id is empty.", "Fill it in.")
-        rows = pd.DataFrame({"pair_id": cells[key]})
-    else:
-        rows = cells[["premise", "hypothesis"]]
-    rows = rows.assign(prediction=_predictions(sheet, order), seed=cells.get("seed", ""))
+        rows = rows.rename(columns={"id": "pair_id"})
+    if "pair_id" in rows:
+        sheet.refuse(
+            rows["pair_id"] == "",
+            "pair_id" if "pair_id" in cells else "id",
+            "the pair id is empty.",
+            "Fill it in.",
+        )
+    answers, from_label = _answers(sheet, order)
+    rows = rows.assign(prediction=answers, seed=cells.get("seed", ""))
     if "gold" in cells:
         rows["gold"] = _as_labels(cells["gold"], order)
-    return PredictionFile(path, rows)
+    elif (
+        order
+        and "label" in cells
+        and not (labels := _as_labels(cells["label"], order)).equals(answers)
+    ):
+        rows["gold"] = labels  # It is the gold label, and so can show a wrong order.
+    return PredictionFile(path, rows, _rivals(sheet) if from_label else [])

@@ -24,6 +24,10 @@ DELIMITERS = "\t,;|"
 _LINES_ABOVE_HEADER = 30
 
 
+def _shorten(cell: str) -> str:
+    return cell if len(cell) <= 80 else cell[:77] + "..."
+
+
 @dataclass(frozen=True)
 class Sheet:
     """The wanted columns that a file has, as trimmed text, indexed by line number."""
@@ -45,7 +49,7 @@ class Sheet:
         if bad.any():
             first = int(bad.to_numpy().argmax())
             count = f" {int(bad.sum()):,} rows have this fault." if bad.sum() > 1 else ""
-            shown = cause.replace("{}", f'"{self.cells[column].iloc[first]}"')
+            shown = cause.replace("{}", f'"{_shorten(self.cells[column].iloc[first])}"')
             raise UserError(shown + count, remedy, self.path, int(self.cells.index[first]))
 
 
@@ -108,19 +112,36 @@ def _json(text: str, path: Path, first_line: int) -> Any:
         ) from None
 
 
+def _unwrapped(document: Any) -> list[Any]:
+    """The rows of a list, of an object that holds one, or of an object of columns."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    parts = list(document.values())
+    tables = [
+        part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)
+    ]
+    if len(tables) == 1:
+        return tables[0]
+    if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    if parts and all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
+        return [{name: column[row] for name, column in document.items()} for row in parts[0]]
+    return [document]
+
+
 def _json_records(path: Path, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
     """One object a line, or one document that is or holds a list of them, numbered from 1."""
     start, first = next(lines)
     if first.lstrip().startswith("[") or first.strip() == "{":
         document = _json(first + "".join(text for _, text in lines), path, start)
-        if isinstance(document, dict):
-            lists = [value for value in document.values() if isinstance(value, list)]
-            document = lists[0] if len(lists) == 1 else [document]
-        yield from enumerate(document, 1)
+        yield from enumerate(_unwrapped(document), 1)
+        return
+    records = ((line, _json(text, path, line)) for line, text in lines if text.strip())
+    only, second = _json(first, path, start), next(records, None)
+    if second is None:
+        yield from enumerate(_unwrapped(only), start)
     else:
-        for line, text in chain([(start, first)], lines):
-            if text.strip():
-                yield line, _json(text, path, line)
+        yield from chain([(start, only), second], records)
 
 
 def _parquet_records(path: Path) -> Iterator[tuple[int, Any]]:
@@ -135,6 +156,7 @@ def split_rows(
     path: Path, lines: list[str], first_line: int, delimiter: str, quoted: bool
 ) -> list[Row]:
     """The cells of every row that is not blank."""
+    csv.field_size_limit(2**31 - 1)
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
         lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True
@@ -228,7 +250,11 @@ def _read(path: Path, columns: Columns, bare_quotes: bool) -> Sheet | None:
         if re.match(r'\s*(\{|\[\s*([{\[\]"]|$))', head[-1]):
             numbered = enumerate(chain(head[-1:], text), len(head))
             return _from_records(path, _json_records(path, numbered), columns)
-        return _from_delimited(path, [*head, *text], columns, bare_quotes)
+        lines = [*head, *text]
+        if any(re.match(r'\{\s*"', line) for line in lines[len(head) : len(head) + 3]):
+            cause = "this line stands above JSON, and is not JSON."
+            raise UserError(cause, "Delete it.", path, len(head))
+        return _from_delimited(path, lines, columns, bare_quotes)
 
 
 def read_sheet(path: Path, columns: Columns, bare_quotes: bool = False) -> Sheet:

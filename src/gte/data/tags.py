@@ -1,7 +1,7 @@
 """Tags on sentence pairs, and the authors' file format for them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -76,14 +76,14 @@ def spellings_of(names: Iterable[str]) -> dict[str, str]:
     return spellings
 
 
-def read_tags(path: Path, names: Iterable[str], known_pairs: set[str]) -> Tags:
+def read_tags(path: Path, names: Iterable[str], known_pairs: Collection[str]) -> Tags:
     """`names` gives the spelling of the expected tags; others are kept as written."""
     sheet = read_sheet(path, {"pair_id": PAIR_ID, "tags": ("tags", "tag")})
     sheet.require("pair_id", "tags")
     ids = sheet.cells["pair_id"]
     sheet.refuse(ids == "", "pair_id", "the pair id is empty.", "Fill it in, or delete the row.")
     sheet.refuse(ids.duplicated(), "pair_id", "pair {} is repeated.", "Give each pair one row.")
-    if unknown := ids[~ids.isin(known_pairs)].to_dict():
+    if unknown := ids[~ids.isin(list(known_pairs))].to_dict():
         raise UserError(
             f"{len(unknown):,} tagged pairs are not in the dataset: {examples(unknown.values())}.",
             "Use the pair ids of the dataset's files, or delete these rows.",

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from gte.console import note
 from gte.data.folder import split_file, vector_file
 from gte.data.images import ImageSurvey, survey_images
 from gte.data.pairs import PAIRS, SUMMARY
@@ -50,6 +52,27 @@ class Joined:
             **{label: int((pairs["label"] == label).sum()) for label in LABELS},
             "images": pairs["image_id"].nunique(),
         }
+
+    def shared_images(self) -> dict[str, int]:
+        images = {s: set(pairs["image_id"]) for s, pairs in self.pairs.items() if s != "hard"}
+        return {f"{a} and {b}": len(images[a] & images[b]) for a, b in combinations(images, 2)}
+
+    def warnings(self) -> list[str]:
+        found = []
+        ids = {s: set(self.files[s].pair_ids) for s in ("test", "hard") if s in self.files}
+        if len(ids) == 2 and (outside := ids["hard"] - ids["test"]):
+            found.append(f"{len(outside):,} hard pairs are not in test; Table 4 assumes none.")
+        files = [file.path for file in self.files.values()]
+        files += [self.folder / picture.path for picture in self.images.pictures.values()]
+        folders = {
+            up for place in {file.parent for file in files} for up in (place, *place.parents)
+        }
+        if links := sorted(f for f in folders if self.folder in f.parents and f.is_symlink()):
+            found.append(
+                f"DVC does not look into linked folders: {examples(links)}. After a change there, "
+                "run `dvc repro --force --single-item prepare` and then `dvc repro`."
+            )
+        return found
 
     def image_problems(self) -> list[str]:
         kinds: dict[str, list[Any]] = {
@@ -123,6 +146,8 @@ def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]
     vectors = vector_file(paths.source, settings.vectors)
     joined = join(paths.source)
     _require_images(joined, settings, preset)
+    for warning in joined.warnings():
+        note(f"warning: {warning}")
     vocabulary, covered = joined.vocabulary(vectors)
     pictures = list(joined.images.pictures.values())
     inputs = [*(file.path for file in joined.files.values()), vectors]
@@ -131,6 +156,7 @@ def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]
         "notice": notice.read_text("utf-8", "replace").strip() if notice.is_file() else None,
         "splits": {split: joined.counts(split) for split in SPLITS},
         "images": len(pictures),
+        "shared_images": joined.shared_images(),
         "vectors": covered,
         "checksums": {
             **{path.name: sha256(path) for path in inputs},

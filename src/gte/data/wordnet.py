@@ -26,11 +26,14 @@ class Synset:
     antonyms: list[tuple[str, int, int]]  # part of speech, synset, and the word's place in it
 
 
-def find_wordnet(folder: Path | None) -> Path | None:
-    """`folder` if given; else WNSEARCHDIR or a usual place, if WordNet is there."""
-    if folder is not None:
+def wordnet_folder(setting: object) -> Path | None:
+    """The folder that the setting names; else WNSEARCHDIR or a usual place, if WordNet is there."""
+    if setting is not None:
+        folder = Path(str(setting)).expanduser()
         if not (folder / "data.noun").is_file():
-            raise UserError("no data.noun here.", "Name WordNet's `dict` folder.", folder)
+            raise UserError(
+                "no data.noun here.", "Set wordnet to WordNet's `dict` folder, or to null.", folder
+            )
         return folder
     places = [Path(p).expanduser() for p in (os.getenv("WNSEARCHDIR"), *_USUAL_PLACES) if p]
     return next((place for place in places if (place / "data.noun").is_file()), None)

@@ -1,18 +1,16 @@
 """How far the automatic tagger agrees with the authors' file of tags."""
 
-from pathlib import Path
-
 from gte.analysis.study import Study
 from gte.analysis.tagger import tag_pairs
 from gte.data.tags import AUTOMATIC
-from gte.data.wordnet import WordNet, find_wordnet
+from gte.data.wordnet import WordNet, wordnet_folder
 from gte.report.data_tables import covered
 from gte.report.table import BLANK, Cell, Panel, Row, Table, count_cell, plain_columns, title_of_tag
 
 
-def tagger_table(study: Study, wordnet: Path | None) -> Table:
+def tagger_table(study: Study, wordnet: object) -> Table:
     theirs = study.tags.auto
-    pairs, place = covered(theirs, study.pairs["test"]), find_wordnet(wordnet)
+    pairs, place = covered(theirs, study.pairs["test"]), wordnet_folder(wordnet)
     ours, ids = tag_pairs(pairs, WordNet(place) if place else None), pairs["pair_id"].tolist()
     rows = []
     for tag in AUTOMATIC:

@@ -15,7 +15,6 @@ from gte.report.table import (
     accuracy_cell,
     change_details,
     count_cell,
-    interval_of,
     plain_columns,
     title_of,
 )
@@ -46,8 +45,13 @@ def _notes(study: Study, wanted: Sequence[tuple[str, str]]) -> list[str]:
     found = {(model, split): study.get(model, split) for model, split in wanted}
     absent = [f"{title_of(m)} on {split}" for (m, split), got in found.items() if got is None]
     notes = [f"Missing: predictions of {', '.join(absent)}."] if absent else []
-    if any(got is not None and len(got.seeds) > 1 for got in found.values()):
-        notes.append("A cell with ± is the mean and standard deviation over runs.")
+    runs = {title_of(m): len(got.seeds) for (m, _), got in found.items() if got}
+    if several := [f"{count} for {model}" for model, count in runs.items() if count > 1]:
+        same = len(set(runs.values())) == 1
+        counts = f"{max(runs.values())} runs" if same else f"runs: {', '.join(several)}"
+        notes.append(f"± gives the mean and standard deviation over {counts}.")
+    elif runs:
+        notes.append("Each model is one run.")
     return notes
 
 
@@ -112,7 +116,7 @@ def confusion_cell(outcomes: Outcomes | None, gold: str, predicted: str) -> Cell
     if not len(part):
         return count_cell(0)
     share = estimate(part.predicted == LABELS.index(predicted), part.pairs["image_id"])
-    low, high = interval_of(share)
+    low, high = share.low, share.high
     return count_cell(float(count), share=share.mean, share_ci_low=low, share_ci_high=high)
 
 

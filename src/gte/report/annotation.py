@@ -9,6 +9,7 @@ import pandas as pd
 
 from gte.analysis.agreement import agreement
 from gte.console import note
+from gte.data.gold import refuse_shifted_ids
 from gte.data.snli import PAIR_ID
 from gte.data.tabular import read_sheet
 from gte.data.tags import (
@@ -43,17 +44,18 @@ def write_sheet(pairs: pd.DataFrame, images: Mapping[str, Path], path: Path) -> 
 
 
 def read_filled_sheet(
-    path: Path, known_pairs: set[str], own_tags: Sequence[str] = ()
+    path: Path, known_pairs: Mapping[str, str], own_tags: Sequence[str] = ()
 ) -> Annotations:
-    columns = {"pair_id": PAIR_ID, **{name: (name,) for name in (*_TO_FILL, "tags")}}
+    columns = {"pair_id": PAIR_ID, **{name: (name,) for name in (*_TO_FILL, "tags", "hypothesis")}}
     sheet = read_sheet(path, columns)
-    sheet.require(*columns)
+    sheet.require("pair_id", *_TO_FILL, "tags")
     cells = sheet.cells
     ids = cells["pair_id"].map(escape.from_spreadsheet)
     sheet.refuse(
-        ~ids.isin(known_pairs), "pair_id", "pair {} is not in the dataset.", "Check --data."
+        ~ids.isin(list(known_pairs)), "pair_id", "pair {} is not in the dataset.", "Check --data."
     )
     sheet.refuse(ids.duplicated(), "pair_id", "pair {} is repeated.", "Give each person one sheet.")
+    refuse_shifted_ids(path, cells.assign(pair_id=ids), known_pairs)
     judged = (cells[[*_TO_FILL, "tags"]] != "").any(axis=1)
     if not judged.any():
         raise UserError("no row is filled in.", "Answer yes or no for each pair.", path)

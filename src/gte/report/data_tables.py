@@ -15,7 +15,6 @@ from gte.report.table import (
     Row,
     Table,
     count_cell,
-    interval_of,
     p_claim,
     percent_text,
     plain_columns,
@@ -41,7 +40,7 @@ def share_cell(tags: Tags, tag: str, pairs: pd.DataFrame, decimals: int, unit: s
         return BLANK
     having = tags.having(tag, pairs["pair_id"])
     share = estimate(having[None], pairs["image_id"])
-    low, high = interval_of(share)
+    low, high = share.low, share.high
     details = {"count": int(having.sum()), "n": share.n, "ci_low": low, "ci_high": high}
     return Cell(percent_text(share.mean, decimals) + unit, share.mean, details)
 

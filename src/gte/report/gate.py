@@ -6,7 +6,9 @@ from gte.report.escape import markdown
 
 
 def gate_summary(verdict: Verdict) -> str:
-    outcome = "passed" if verdict.passed else "failed"
+    outcome = (
+        "failed" if not verdict.passed else "passed" if verdict.compared else "nothing compared"
+    )
     parts = [
         f"## Regression gate against {markdown(verdict.base)}: {outcome}",
         f"{verdict.compared} accuracies compared; {len(verdict.changes)} moved beyond tolerance.",

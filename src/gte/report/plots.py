@@ -23,7 +23,7 @@ from gte.schema import LABELS
 WIDTH = 7.0  # inches: both columns of a paper
 _BLUE, _ORANGE, _GREEN = sns.color_palette("colorblind", 3)
 _LOOKS = ((_BLUE, "o"), (_ORANGE, "s"), (_GREEN, "^"), ("black", "D"))  # Shape repeats colour.
-_BARS = "Bars are 95% intervals by a bootstrap over images."
+_BARS = "Bars are 95% intervals, over images."
 Plot = tuple[Figure, str] | None  # a figure and its footnote, unless the study lacks its input
 
 
@@ -135,7 +135,7 @@ def tags(study: Study) -> Plot:
         series = {name: [r.cells[i] for r in panel.rows] for i, name in enumerate(panel.headings)}
         _dots(axes, panel.name, rows, series)
     _legend(figure, panels[0])
-    return figure, f"Hard split, with numbers of pairs. {_BARS} Tags on under 10 images have none."
+    return figure, f"Hard split, with numbers of pairs. {_BARS}"
 
 
 def training(study: Study) -> Plot:

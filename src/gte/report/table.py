@@ -8,7 +8,6 @@ from gte.analysis.bootstrap import Estimate, estimate
 from gte.analysis.comparison import Comparison
 from gte.analysis.outcomes import Outcomes
 
-FEWEST_IMAGES = 10  # With fewer, a bootstrap interval is far too narrow, so none is given.
 _TITLES = {
     "lstm_h": "LSTM [H]",
     "lstm": "LSTM",
@@ -104,12 +103,8 @@ def p_cell(p: float | None) -> Cell:
     return BLANK if p is None else Cell(p_text(p), f"{p:.4g}")
 
 
-def interval_of(found: Estimate) -> tuple[float | None, float | None]:
-    return (found.low, found.high) if found.images >= FEWEST_IMAGES else (None, None)
-
-
 def estimate_cell(found: Estimate, decimals: int = 2) -> Cell:
-    low, high = interval_of(found)
+    low, high = found.low, found.high
     spread = f" ± {found.sd:.2f}" if found.sd is not None and decimals else ""
     details = {"n": found.n, "runs": found.runs, "sd": found.sd, "ci_low": low, "ci_high": high}
     return Cell(percent_text(found.mean, decimals) + spread, found.mean, details)
@@ -132,7 +127,7 @@ def with_interval(cell: Cell) -> Cell:
 
 
 def change_details(comparison: Comparison) -> dict[str, Any]:
-    low, high = interval_of(comparison.difference)
+    low, high = comparison.difference.low, comparison.difference.high
     return {
         "change": comparison.difference.mean,
         "change_ci_low": low,
