@@ -4,6 +4,7 @@ vars:
   # The project's environment, and this checkout's own source even in a queued experiment's copy.
   - python: PATH="$PWD/.venv/bin:$PATH" PYTHONPATH=src python -P
 
+# $GTE_LAUNCHER, normally unset, runs a stage in several processes; see docs/scaling.md.
 stages:
   validate:
     cmd: ${python} stages/validate.py
@@ -11,6 +12,7 @@ stages:
       - stages/validate.py
       - src/gte/console.py
       - src/gte/device.py
+      - src/gte/distributed.py
       - src/gte/errors.py
       - src/gte/files.py
       - src/gte/formats.py
@@ -23,7 +25,8 @@ stages:
       - src/gte/analysis/staleness.py
       - src/gte/analysis/tag_sets.py
       - src/gte/analysis/tagger.py
-      - src/gte/data/batches.py
+      - src/gte/data/batch.py
+      - src/gte/data/examples.py
       - src/gte/data/folder.py
       - src/gte/data/gold.py
       - src/gte/data/images.py
@@ -39,8 +42,11 @@ stages:
       - src/gte/data/vocabulary.py
       - src/gte/data/vsnli.py
       - src/gte/data/wordnet.py
+      - src/gte/training/optimiser.py
+      - src/gte/training/steps.py
       - src/gte/vision/backbone.py
       - src/gte/vision/extract.py
+      - src/gte/vision/feed.py
       - src/gte/vision/networks.py
       - src/gte/vision/regions.py
       - src/gte/vision/store.py
@@ -118,12 +124,13 @@ stages:
       - build/${dataset}/tags.json
 
   features:
-    cmd: ${python} stages/features.py
+    cmd: ${python} $GTE_LAUNCHER stages/features.py
     deps:
       - build/${dataset}/images.parquet
       - stages/features.py
       - src/gte/console.py
       - src/gte/device.py
+      - src/gte/distributed.py
       - src/gte/errors.py
       - src/gte/files.py
       - src/gte/formats.py
@@ -141,12 +148,13 @@ stages:
       - build/${dataset}/features/grid
 
   regions:
-    cmd: ${python} stages/regions.py
+    cmd: ${python} $GTE_LAUNCHER stages/regions.py
     deps:
       - build/${dataset}/images.parquet
       - stages/regions.py
       - src/gte/console.py
       - src/gte/device.py
+      - src/gte/distributed.py
       - src/gte/errors.py
       - src/gte/files.py
       - src/gte/formats.py
@@ -184,7 +192,7 @@ stages:
   train:
     foreach: ${models}
     do:
-      cmd: ${python} stages/train.py ${key}
+      cmd: ${python} $GTE_LAUNCHER stages/train.py ${key}
       deps:
         - build/${dataset}/pairs/train.parquet
         - build/${dataset}/pairs/dev.parquet
@@ -195,18 +203,22 @@ stages:
         - stages/train.py
         - src/gte/console.py
         - src/gte/device.py
+        - src/gte/distributed.py
         - src/gte/errors.py
         - src/gte/files.py
         - src/gte/formats.py
         - src/gte/params.py
         - src/gte/paths.py
         - src/gte/schema.py
-        - src/gte/data/batches.py
+        - src/gte/data/batch.py
+        - src/gte/data/examples.py
         - src/gte/data/lexicon.py
         - src/gte/data/pairs.py
         - src/gte/data/vocabulary.py
+        - src/gte/layers/dropout.py
         - src/gte/layers/encoders.py
         - src/gte/layers/masked.py
+        - src/gte/layers/stepwise.py
         - src/gte/models/base.py
         - src/gte/models/spec.py
         - src/gte/training/checkpoint.py
@@ -214,12 +226,15 @@ stages:
         - src/gte/training/optimiser.py
         - src/gte/training/predict.py
         - src/gte/training/saved.py
+        - src/gte/training/steps.py
         - src/gte/training/train.py
+        - src/gte/vision/feed.py
         - src/gte/vision/store.py
       params:
         - models.${key}
         - settings.${item.arch}.${preset}
         - presets.${preset}.seeds
+        - precision
       outs:
         - build/${dataset}/models/${key}
         - build/${dataset}/history/${key}.csv
@@ -227,7 +242,7 @@ stages:
   evaluate:
     foreach: ${models}
     do:
-      cmd: ${python} stages/evaluate.py ${key}
+      cmd: ${python} $GTE_LAUNCHER stages/evaluate.py ${key}
       deps:
         - build/${dataset}/models/${key}
         - build/${dataset}/pairs
@@ -237,24 +252,29 @@ stages:
         - src/gte/layers/${item.layers}.py
         - stages/evaluate.py
         - src/gte/device.py
+        - src/gte/distributed.py
         - src/gte/errors.py
         - src/gte/files.py
         - src/gte/formats.py
         - src/gte/params.py
         - src/gte/paths.py
         - src/gte/schema.py
-        - src/gte/data/batches.py
+        - src/gte/data/batch.py
+        - src/gte/data/examples.py
         - src/gte/data/lexicon.py
         - src/gte/data/pairs.py
         - src/gte/data/records.py
         - src/gte/data/vocabulary.py
+        - src/gte/layers/dropout.py
         - src/gte/layers/encoders.py
         - src/gte/layers/masked.py
+        - src/gte/layers/stepwise.py
         - src/gte/models/base.py
         - src/gte/models/spec.py
         - src/gte/training/evaluate.py
         - src/gte/training/predict.py
         - src/gte/training/saved.py
+        - src/gte/vision/feed.py
         - src/gte/vision/foils.py
         - src/gte/vision/store.py
       outs:
@@ -316,6 +336,8 @@ stages:
       - build/${dataset}/pairs
       - build/${dataset}/dataset.json
       - build/${dataset}/tags.json
+      - build/${dataset}/features/vector
+      - build/${dataset}/features/regions
       - reports/${dataset}/plots
       - stages/tables.py
       - src/gte/console.py
@@ -355,10 +377,12 @@ stages:
       - src/gte/report/supplement.py
       - src/gte/report/table.py
       - src/gte/report/tag_tables.py
+      - src/gte/vision/store.py
     params:
       - models
       - presets.${preset}
       - settings
+      - precision
     outs:
       - reports/${dataset}/tables: {cache: false}
       - reports/${dataset}/supplement: {cache: false}

@@ -2,7 +2,7 @@
 
 import sys
 
-from gte.device import use_device
+from gte.distributed import join_world
 from gte.errors import friendly_errors
 from gte.params import load_run
 from gte.training.evaluate import evaluate
@@ -11,7 +11,8 @@ from gte.training.evaluate import evaluate
 @friendly_errors()
 def main(name: str) -> None:
     params, paths = load_run()
-    evaluate(name, paths, use_device(params.get("device")))
+    with join_world(params.get("device")) as world:
+        evaluate(name, paths, world)
 
 
 if __name__ == "__main__":

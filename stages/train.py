@@ -2,7 +2,7 @@
 
 import sys
 
-from gte.device import use_device
+from gte.distributed import join_world
 from gte.errors import friendly_errors
 from gte.models.spec import Spec
 from gte.params import load_run
@@ -13,7 +13,8 @@ from gte.training.train import train
 def main(name: str) -> None:
     params, paths = load_run()
     seeds = params.get("presets", params.preset, "seeds")
-    train(name, Spec.read(params, name), seeds, paths, use_device(params.get("device")))
+    with join_world(params.get("device")) as world:
+        train(name, Spec.read(params, name), seeds, params.get("precision"), paths, world)
 
 
 if __name__ == "__main__":

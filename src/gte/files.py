@@ -37,6 +37,10 @@ def replacing(path: Path) -> Iterator[Path]:
     _remove(partial)
     try:
         yield partial
+        # Without this, a power cut can leave the new name over empty contents.
+        for file in filter(Path.is_file, [partial, *partial.rglob("*")]):
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
         if partial.is_dir():
             _remove(path)
         os.replace(partial, path)

@@ -9,16 +9,24 @@ from pydantic import NonNegativeInt, field_validator
 from gte.analysis.regress import Tolerances
 from gte.data.text import is_clutter
 from gte.data.vsnli import DataSettings
+from gte.data.wordnet import wordnet_folder
 from gte.device import use_device
 from gte.errors import UserError
 from gte.models.spec import Entry, Spec, architecture, architectures
 from gte.params import FILE, Params, Section, unknown
+from gte.training.steps import uses_bfloat16
 from gte.vision.backbone import BackboneSettings
+from gte.vision.networks import check_classifier
 from gte.vision.regions import RegionSettings
 
-KEYS = ("dataset", "preset", "model", "data_root", "device", "wordnet")
+KEYS = ("dataset", "preset", "model", "data_root", "device", "precision", "wordnet")
 SECTIONS = ("tolerances", "presets", "models", "settings")
-SHARED_LAYERS = ("encoders", "masked")  # Every model's stages depend on these.
+SHARED_LAYERS = (
+    "dropout",
+    "encoders",
+    "masked",
+    "stepwise",
+)  # Every model's stages depend on these.
 _NAME = re.compile(r"\w[\w.-]*")  # Names become paths, and a model's is an argument of a command.
 
 
@@ -54,7 +62,7 @@ def _check_model(params: Params, name: str) -> None:
         raise UserError(
             f"models.{name}.layers is {entry.layers}, and {entry.arch}.py imports "
             f"{' and '.join(sorted(own))}, so DVC would miss an edit there.",
-            f"Import one file of gte.layers beside {' and '.join(SHARED_LAYERS)}, and name it.",
+            f"Import one file of gte.layers beside {', '.join(SHARED_LAYERS)}, and name it.",
             FILE,
         )
 
@@ -88,9 +96,12 @@ def validate(params: Params) -> None:
         if arch not in architectures():
             raise unknown("architecture under settings", arch, architectures())
     _check_dataset(params)
-    use_device(params.get("device"))
-    params.section(Preset, "presets", params.preset)
-    for preset in params.get("tolerances"):
-        params.section(Tolerances, "tolerances", preset)
+    uses_bfloat16(params.get("precision"), use_device(params.get("device")))
+    preset = params.section(Preset, "presets", params.preset)
+    check_classifier(preset.features.network, preset.features.weights)
+    preset.regions.check_network()
+    wordnet_folder(params.get("wordnet"))
+    for name in params.get("tolerances"):
+        params.section(Tolerances, "tolerances", name)
     for name in params.get("models"):
         _check_model(params, name)

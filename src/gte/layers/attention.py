@@ -1,13 +1,13 @@
 """Soft alignment of two sequences (Chen et al. 2017, equations 11 to 15)."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from gte.layers.masked import Masked
 
 
 def _attend(scores: Tensor, other: Masked) -> Tensor:
-    weights = scores.masked_fill(other.padding[:, None], -torch.inf).softmax(-1)
+    weights = (scores + other.barrier[:, None]).softmax(-1)
     return weights @ other.values
 
 
@@ -17,5 +17,16 @@ def soft_align(a: Masked, b: Masked) -> tuple[Tensor, Tensor]:
     return _attend(scores, b), _attend(scores.mT, a)
 
 
-def enhance(a: Masked, aligned: Tensor) -> Masked:
-    return a.holding(torch.cat([a.values, aligned, a.values - aligned, a.values * aligned], -1))
+class Enhancement(nn.Module):
+    """W[a; ã; a − ã; a ⊙ ã] + b."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(4 * inputs, width)
+
+    def forward(self, a: Tensor, aligned: Tensor) -> Tensor:
+        # The difference is linear in a and ã, so its weights fold into theirs.
+        own, other, difference, product = self.linear.weight.chunk(4, dim=1)
+        weights = torch.cat([own + difference, other - difference, product], dim=1)
+        enhanced = torch.cat([a, aligned, a * aligned], dim=-1)
+        return nn.functional.linear(enhanced, weights, self.linear.bias)

@@ -3,17 +3,18 @@
 import torch
 from torch import Tensor, nn
 
-from gte.data.batches import Sentences
+from gte.data.batch import Sentences
 from gte.data.lexicon import PADDING
+from gte.layers.dropout import Dropout
 from gte.layers.masked import Masked
+from gte.layers.stepwise import stepwise
 
 
 class Words(nn.Module):
     def __init__(self, vectors: Tensor, trained: bool) -> None:
         super().__init__()
-        # Sparse gradients: a step then costs the batch's words, not the vocabulary's.
         self.table = nn.Embedding.from_pretrained(
-            vectors.clone(), freeze=not trained, padding_idx=PADDING, sparse=True
+            vectors.clone(), freeze=not trained, padding_idx=PADDING
         )
         self.width = vectors.shape[1]
 
@@ -29,9 +30,14 @@ class LSTM(nn.Module):
             self.lstm.get_parameter("bias_ih_l0")[width : 2 * width] += 1
 
     def forward(self, sequence: Masked) -> Masked:
+        if sequence.values.is_cpu and not torch.is_grad_enabled():
+            return sequence.holding(stepwise(self.lstm, sequence))
         # Padded input reaches oneDNN and packed input does not. Padding comes last, so it
         # cannot change the states before it.
-        return sequence.holding(self.lstm(sequence.values)[0])
+        if not sequence.values.is_cuda:
+            return sequence.holding(self.lstm(sequence.values)[0])
+        with torch.autocast("cuda", enabled=False):  # cuDNN might take float16, and underflow.
+            return sequence.holding(self.lstm(sequence.values.float())[0])
 
 
 class BiLSTM(nn.Module):
@@ -56,7 +62,7 @@ class SentenceVector(nn.Module):
     def __init__(self, words: Words, width: int, dropout: float) -> None:
         super().__init__()
         self.words = words
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.lstm = LSTM(words.width, width)
 
     def forward(self, sentences: Sentences) -> Tensor:

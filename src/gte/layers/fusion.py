@@ -2,7 +2,10 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, normalize
+from torch.nn.functional import linear, normalize
+
+from gte.data.batch import Images
+from gte.layers.dropout import Dropout
 
 
 class Rectified(nn.Module):
@@ -11,12 +14,15 @@ class Rectified(nn.Module):
     def __init__(self, inputs: int, width: int, dropout: float) -> None:
         super().__init__()
         self.linear = nn.Linear(inputs, width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         nn.init.xavier_uniform_(self.linear.weight)
         nn.init.zeros_(self.linear.bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.dropout(self.linear(x).relu())
+        return self.activate(self.linear(x))
+
+    def activate(self, projected: Tensor) -> Tensor:
+        return self.dropout(projected.relu())
 
 
 class Gated(nn.Module):
@@ -25,7 +31,7 @@ class Gated(nn.Module):
     def __init__(self, inputs: int, width: int, dropout: float) -> None:
         super().__init__()
         self.linear = nn.Linear(inputs, 2 * width)
-        self.rate = dropout
+        self.dropout = Dropout(dropout)
         # The gate starts at a half, which this gain makes up for.
         nn.init.xavier_uniform_(self.linear.weight, gain=2)
         nn.init.zeros_(self.linear.bias)
@@ -35,7 +41,7 @@ class Gated(nn.Module):
 
     def activate(self, projected: Tensor) -> Tensor:
         value, gate = projected.chunk(2, dim=-1)
-        return dropout(value.tanh() * gate.sigmoid(), self.rate, self.training)
+        return self.dropout(value.tanh() * gate.sigmoid())
 
 
 def _expect_unit_length(weights: Tensor) -> None:
@@ -52,8 +58,9 @@ class VectorFusion(nn.Module):
         self.image = Rectified(image_width, width, dropout)
         _expect_unit_length(self.image.linear.weight)
 
-    def forward(self, sentences: list[Tensor], image: Tensor) -> list[Tensor]:
-        seen = self.image(normalize(image, dim=-1))
+    def forward(self, sentences: list[Tensor], images: Images) -> list[Tensor]:
+        projected = self.image.linear(normalize(images.distinct, dim=-1))
+        seen = self.image.activate(images.per_pair(projected))
         return [self.sentence(s) * seen for s in sentences]
 
 
@@ -68,14 +75,20 @@ class RegionFusion(nn.Module):
         self.image = Gated(image_width, width, dropout)
         _expect_unit_length(self.image.linear.weight)
 
-    def forward(self, sentences: list[Tensor], regions: Tensor) -> list[Tensor]:
-        regions = normalize(regions, dim=-1)  # [batch, 36, image width]
+    def forward(self, sentences: list[Tensor], images: Images) -> list[Tensor]:
+        # Regions are large, so their unit length is applied to what is computed from them.
+        shrink = 1 / torch.linalg.vector_norm(images.distinct, dim=-1, keepdim=True).clamp(
+            min=1e-12
+        )
         # W[r; s] = W_r r + W_s s, so regions are projected once, whatever the sentence.
-        for_regions, for_sentence = self.joint.linear.weight.tensor_split([regions.shape[-1]], 1)
-        projected = nn.functional.linear(regions, for_regions, self.joint.linear.bias)
+        weights = self.joint.linear.weight
+        for_regions, for_sentence = weights.tensor_split([images.distinct.shape[-1]], 1)
+        projected = images.per_pair(linear(images.distinct, for_regions))  # [batch, 36, 2 * width]
+        regions, shrink = images.per_pair(), images.per_pair(shrink)
         fused = []
         for s in sentences:
-            joint = self.joint.activate(projected + (s @ for_sentence.T)[:, None])
+            own = linear(s, for_sentence, self.joint.linear.bias)[:, None]
+            joint = self.joint.activate(torch.addcmul(own, projected, shrink))
             attention = torch.softmax(self.score(joint), dim=1)  # [batch, 36, 1]
-            fused.append(self.sentence(s) * self.image((attention.mT @ regions)[:, 0]))
+            fused.append(self.sentence(s) * self.image(((attention * shrink).mT @ regions)[:, 0]))
         return fused

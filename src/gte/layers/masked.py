@@ -1,15 +1,23 @@
 """Padded sequences. Values and their lengths travel together, so no layer forgets the padding."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
 from torch import Tensor
 
+_PADDING_WORTH_SKIPPING = 0.1
+
+
+def largest(x: Tensor, dim: int) -> Tensor:
+    # `max` also finds the places, which makes it slower, and its backward pass faster.
+    return x.max(dim).values if x.requires_grad else x.amax(dim)
+
 
 @dataclass(frozen=True)
 class Masked:
-    values: Tensor  # [batch, length, width]; whatever stands past a length means nothing
+    values: Tensor  # [batch, length, width]; past a length, any finite numbers
     lengths: Tensor  # [batch]
 
     @classmethod
@@ -22,8 +30,23 @@ class Masked:
         steps = torch.arange(self.values.shape[1], device=self.values.device)
         return steps >= self.lengths[:, None]
 
+    @cached_property
+    def barrier(self) -> Tensor:
+        """[batch, length]: adding this keeps padding out of a maximum or a softmax."""
+        return torch.where(self.padding, -torch.inf, 0.0)
+
     def holding(self, values: Tensor) -> "Masked":
         return Masked(values, self.lengths)
+
+    def mapped(self, layer: Callable[..., Tensor], *more: Tensor) -> "Masked":
+        """`layer` applied at each position, to the values and to `more` of the same shape."""
+        # Finding the real positions would make the host wait for a GPU.
+        if not self.values.is_cpu or self.padding.float().mean() < _PADDING_WORTH_SKIPPING:
+            return self.holding(layer(self.values, *more))
+        real = (~self.padding).flatten().nonzero()[:, 0]
+        found = layer(*(x.flatten(0, 1).index_select(0, real) for x in (self.values, *more)))
+        padded = found.new_zeros(self.padding.numel(), found.shape[1]).index_copy_(0, real, found)
+        return self.holding(padded.unflatten(0, self.padding.shape))
 
     def first(self) -> Tensor:
         return self.values[:, 0]
@@ -32,10 +55,11 @@ class Masked:
         return self.at((self.lengths - 1)[:, None])[:, 0]
 
     def mean(self) -> Tensor:
-        return self.values.masked_fill(self.padding[..., None], 0).sum(1) / self.lengths[:, None]
+        weights = (~self.padding).to(self.values.dtype) / self.lengths[:, None]
+        return (weights[:, None] @ self.values)[:, 0]
 
     def max(self) -> Tensor:
-        return self.values.masked_fill(self.padding[..., None], -torch.inf).max(1).values
+        return largest(self.values + self.barrier[..., None], dim=1)
 
     def at(self, positions: Tensor) -> Tensor:
         """The values at `positions` [batch, n], as [batch, n, width]."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from gte.layers.masked import Masked
+from gte.layers.masked import Masked, largest
 
 STRATEGIES = FULL, MAX_POOLING, ATTENTIVE, MAX_ATTENTIVE = range(4)
 _TINY = 1e-12
@@ -36,7 +36,7 @@ def _attentive(cosines: Tensor, other: Masked) -> Tensor:
 
 
 def _most_similar(cosines: Tensor, other: Masked) -> Tensor:
-    return other.at(cosines.detach().masked_fill(other.padding[:, None], -torch.inf).argmax(-1))
+    return other.at((cosines.detach() + other.barrier[:, None]).argmax(-1))
 
 
 def _match(own: Masked, other: Context, cosines: Tensor, w: Tensor, u: Tensor) -> list[Tensor]:
@@ -75,7 +75,6 @@ class Matching(nn.Module):
         scaled = x.values[:, :, None] * (w[MAX_POOLING] * u[MAX_POOLING])  # [batch, a, k, width]
         dots = (scaled.flatten(1, 2) @ y.values.mT).unflatten(1, scaled.shape[1:3])
         pairs = dots * for_a[MAX_POOLING][..., None] * for_b[MAX_POOLING].mT[:, None]
-        over_b = pairs.masked_fill(y.padding[:, None, None], -torch.inf)  # [batch, a, k, b]
-        over_a = pairs.masked_fill(x.padding[:, :, None, None], -torch.inf)
-        for_a[MAX_POOLING], for_b[MAX_POOLING] = over_b.max(3).values, over_a.max(1).values.mT
+        for_a[MAX_POOLING] = largest(pairs + y.barrier[:, None, None], dim=3)  # of [batch, a, k, b]
+        for_b[MAX_POOLING] = largest(pairs + x.barrier[:, :, None, None], dim=1).mT
         return torch.cat(for_a, dim=-1), torch.cat(for_b, dim=-1)

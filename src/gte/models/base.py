@@ -1,15 +1,17 @@
 """What every architecture is given, and what it must provide."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from gte.data.batches import Batch
+from gte.data.batch import Batch, Sentences, map_tensors
 from gte.params import Section
 from gte.schema import Grounding
 
+T = TypeVar("T")
 Rate = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -20,6 +22,7 @@ class CommonSettings(Section):
     max_words: PositiveInt | None
     new_word_count: PositiveInt | None
     train_embeddings: bool
+    lazy_embeddings: bool
     dropout: Rate
     batch_size: PositiveInt
     learning_rate: PositiveFloat
@@ -46,6 +49,13 @@ class Architecture(nn.Module):
     def __init__(self, settings: Any, grounding: Grounding, inputs: Inputs) -> None:
         super().__init__()
         self.grounding = grounding
+
+    def once_each(self, encode: Callable[[Sentences], T], sentences: Sentences) -> T:
+        """`encode(sentences)`. In prediction, a sentence that pairs share is encoded once."""
+        if self.training or sentences.repeats is None:  # Each pair needs its own dropout.
+            return encode(sentences)
+        first, which = sentences.repeats
+        return map_tensors(lambda x: x.index_select(0, which), encode(sentences.take(first)))
 
     def forward(self, batch: Batch) -> Tensor:
         """Logits, [batch, labels]."""

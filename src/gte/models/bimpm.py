@@ -7,8 +7,9 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from gte.data.batches import Batch, Sentences
+from gte.data.batch import Batch, Images, Sentences
 from gte.data.lexicon import PADDING
+from gte.layers.dropout import Dropout
 from gte.layers.encoders import LSTM, BiLSTM, Words
 from gte.layers.masked import Masked, joined
 from gte.layers.matching import STRATEGIES, Context, Matching
@@ -24,6 +25,7 @@ MATCHED = {
     Grounding.HI: [(H, I)],
 }
 DIRECTIONS = 2
+_SPELLING_PARTS = 3
 
 
 class Settings(CommonSettings):
@@ -44,18 +46,28 @@ class Representation(nn.Module):
         self.characters = nn.Embedding(inputs.characters, settings.character_inputs, PADDING)
         self.speller = LSTM(settings.character_inputs, settings.character_width)
         self.width = self.words.width + settings.character_width
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.highway = nn.Linear(self.width, 2 * self.width)
 
+    def spell(self, spellings: Tensor) -> Tensor:
+        """The speller's last state for each distinct token of the batch."""
+        # Tokens come shortest first, so on the CPU each part needs few of the columns.
+        states = []
+        for part in spellings.chunk(_SPELLING_PARTS if spellings.is_cpu and self.training else 1):
+            letters = (part != PADDING).sum(1).clamp(min=1)
+            used = part[:, : int(letters.max())] if part.is_cpu else part
+            states.append(self.speller(Masked(self.characters(used), letters)).last())
+        return torch.cat(states)
+
+    def carry(self, x: Tensor) -> Tensor:
+        transformed, gate = self.highway(x).chunk(2, dim=-1)
+        return x + gate.sigmoid() * (transformed.tanh() - x)
+
     def forward(self, sentences: Sentences) -> Masked:
-        # Each distinct word of the batch is spelled once.
-        letters = (sentences.spellings != PADDING).sum(1).clamp(min=1)
-        spelled = self.speller(Masked(self.characters(sentences.spellings), letters)).last()
-        words = self.words(sentences)
+        words, spelled = self.words(sentences), self.spell(sentences.spellings)
         spelled = nn.functional.embedding(sentences.spelled_as, spelled)
         x = self.dropout(torch.cat([words.values, spelled], dim=-1))
-        transformed, gate = self.highway(x).chunk(2, dim=-1)
-        return words.holding(torch.lerp(x, transformed.tanh(), gate.sigmoid()))
+        return words.holding(x).mapped(self.carry)
 
 
 class Model(Architecture):
@@ -66,7 +78,7 @@ class Model(Architecture):
         super().__init__(settings, grounding, inputs)
         width, perspectives = settings.context_width, settings.perspectives
         self.aggregation = settings.aggregation
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.represent = Representation(settings, inputs)
         self.context = BiLSTM(self.represent.width, width)
         if grounding.reads_image:
@@ -100,8 +112,8 @@ class Model(Architecture):
         )
         return [Context(onward, onward.last()), Context(backward, backward.first())]
 
-    def look(self, grid: Tensor) -> list[Context]:
-        cells = self.cells(grid)  # [batch, 49, context width]
+    def look(self, grids: Images) -> list[Context]:
+        cells = grids.per_pair(self.cells(grids.distinct))  # [batch, 49, context width]
         return [Context(Masked.full(cells), cells.mean(1))] * DIRECTIONS
 
     def aggregate(self, name: str, matched: Masked) -> Tensor:
@@ -115,9 +127,9 @@ class Model(Architecture):
     def forward(self, batch: Batch) -> Tensor:
         contexts = {H: self.read(batch.hypothesis)}
         if self.grounding.reads_premise:
-            contexts[P] = self.read(batch.premise)
+            contexts[P] = self.once_each(self.read, batch.premise)
         if self.grounding.reads_image:
-            contexts[I] = self.look(batch.image)
+            contexts[I] = self.look(batch.images)
 
         streams: dict[str, list[Masked]] = defaultdict(list)
         matchings = iter(self.matchings)

@@ -4,7 +4,7 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from gte.data.batches import Batch
+from gte.data.batch import Batch
 from gte.layers.encoders import SentenceVector, Words
 from gte.layers.fusion import Rectified, VectorFusion
 from gte.models.base import Architecture, CommonSettings, Inputs
@@ -35,10 +35,10 @@ class Model(Architecture):
         )
 
     def forward(self, batch: Batch) -> Tensor:
-        z = [self.encode(batch.premise)] if self.grounding.reads_premise else []
+        z = [self.once_each(self.encode, batch.premise)] if self.grounding.reads_premise else []
         z.append(self.encode(batch.hypothesis))  # [batch, width]
         if self.grounding is Grounding.BOTH:
-            z = self.fuse(z, batch.image)
+            z = self.fuse(z, batch.images)
         elif self.grounding.reads_image:
-            z[-1:] = self.fuse(z[-1:], batch.image)
+            z[-1:] = self.fuse(z[-1:], batch.images)
         return self.classify(torch.cat(z, dim=-1))

@@ -4,7 +4,7 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from gte.data.batches import Batch
+from gte.data.batch import Batch
 from gte.layers.encoders import SentenceVector, Words
 from gte.layers.fusion import Gated, RegionFusion
 from gte.models.base import Architecture, CommonSettings, Inputs
@@ -34,10 +34,10 @@ class Model(Architecture):
         )
 
     def forward(self, batch: Batch) -> Tensor:
-        p = [self.encode(batch.premise)] if self.grounding.reads_premise else []
+        p = [self.once_each(self.encode, batch.premise)] if self.grounding.reads_premise else []
         h = [self.encode(batch.hypothesis)]  # [batch, width]
         if self.grounding is Grounding.BOTH:
-            z = self.fuse(p + h, batch.image)
+            z = self.fuse(p + h, batch.images)
         else:
-            z = p + self.fuse(h, batch.image)
+            z = p + self.fuse(h, batch.images)
         return self.classify(torch.cat(z, dim=-1))

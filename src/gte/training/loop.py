@@ -8,28 +8,22 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn.functional import cross_entropy
 
-from gte.console import note, progress
-from gte.data.batches import Examples
+from gte.console import note
+from gte.data.examples import Examples
+from gte.distributed import World
 from gte.errors import UserError
 from gte.models.base import CommonSettings
 from gte.params import FILE
 from gte.training.checkpoint import Checkpoint, Epoch
-from gte.training.optimiser import Optimiser
 from gte.training.predict import predict_logits
+from gte.training.steps import Stepper
 
 
 def seed_torch(*numbers: int) -> None:
     torch.manual_seed(int(np.random.SeedSequence(numbers).generate_state(1)[0]))
-
-
-def _measure(logits: Tensor, labels: np.ndarray) -> tuple[float, float]:
-    """Mean loss, and accuracy in percent."""
-    gold = torch.from_numpy(labels)
-    right = int((logits.argmax(1) == gold).sum())
-    return float(cross_entropy(logits, gold)), 100 * right / len(gold)
 
 
 @dataclass(frozen=True)
@@ -37,27 +31,25 @@ class Trainer:
     settings: CommonSettings
     train: Examples
     dev: Examples
-    device: torch.device
+    world: World
+    bfloat16: bool = False
 
     def fit(self, model: nn.Module, seed: int, file: Path, label: str) -> Checkpoint:
         """Train until the settings say stop, carrying on from `file` if it exists."""
-        if self.device.type == "cuda":
+        if self.world.device.type == "cuda":
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
-        model.to(self.device)
-        optimiser = Optimiser(model, self.settings.learning_rate, self.settings.clip_norm)
-        state = Checkpoint()
-        if file.exists():
-            state = Checkpoint.read(file)
+        stepper = Stepper(model, self.settings, self.world, self.bfloat16)
+        state = Checkpoint.read(file) if file.exists() else Checkpoint()
+        if state.history:
             model.load_state_dict(state.weights)
-            optimiser.restore(state.optimiser)
-            note(f"{label}: resuming after epoch {len(state.history)}.")
+            stepper.optimiser.restore(state.optimiser)
+            self._say(f"{label}: resuming after epoch {len(state.history)}.")
         while not self._finished(state):
             number, started = len(state.history) + 1, time.perf_counter()
-            rate = self._learning_rate(state)
-            optimiser.set_learning_rate(rate)
-            on_train = self._epoch(model, optimiser, (seed, number), f"{label}, epoch {number}")
-            on_dev = _measure(predict_logits(model, self.dev, self.device), self.dev.labels)
+            name, rate = f"{label}, epoch {number}", self._learning_rate(state)
+            stepper.optimiser.set_learning_rate(rate)
+            on_train, on_dev = self._epoch(stepper, (seed, number), name), self._on_dev(model)
             if not math.isfinite(on_train[0] + on_dev[0]):
                 raise UserError(
                     f"{label}: the loss is not finite in epoch {number}.",
@@ -68,14 +60,19 @@ class Trainer:
             state.weights = {k: v.detach().cpu().clone() for k, v in model.state_dict().items()}
             if state.epochs_since_best == 0:
                 state.best = state.weights
-            state.optimiser = optimiser.state()
-            state.write(file)
-            note(
-                f"{label}, epoch {number}: loss {on_train[0]:.3f}, dev {on_dev[1]:.2f}%"
+            state.optimiser = stepper.optimiser.state()
+            if self.world.leads:
+                state.write(file)
+            self._say(
+                f"{name}: loss {on_train[0]:.3f}, dev {on_dev[1]:.2f}%"
                 f"{' (best)' if state.epochs_since_best == 0 else ''}, "
                 f"{time.perf_counter() - started:.0f} s"
             )
         return state
+
+    def _say(self, message: str) -> None:
+        if self.world.leads:
+            note(message)
 
     def _finished(self, state: Checkpoint) -> bool:
         patience = self.settings.patience or math.inf
@@ -89,16 +86,18 @@ class Trainer:
         halve = self.settings.halve_on_plateau and state.epochs_since_best > 0
         return state.history[-1].learning_rate / (2 if halve else 1)
 
-    def _epoch(
-        self, model: nn.Module, optimiser: Optimiser, seed: tuple[int, int], label: str
-    ) -> tuple[float, float]:
+    def _epoch(self, stepper: Stepper, seed: tuple[int, int], label: str) -> tuple[float, float]:
+        """Mean loss, and accuracy in percent."""
         # Seeding each epoch afresh lets a resumed run match an unbroken one.
-        seed_torch(*seed)
-        batches, outputs = self.train.shuffled(self.settings.batch_size, seed), []
-        model.train()
-        for rows in progress(batches, label, "batch"):
-            logits = model(self.train.batch(rows, self.device))
-            gold = torch.from_numpy(self.train.labels[rows]).to(self.device)
-            optimiser.step(cross_entropy(logits, gold))
-            outputs.append(logits.detach())
-        return _measure(torch.cat(outputs).cpu(), self.train.labels[np.concatenate(batches)])
+        seed_torch(*seed, self.world.rank)
+        plan = self.train.shuffled(self.settings.batch_size, seed)
+        loss, right = stepper.run(self.train, plan, label).tolist()
+        return loss / len(self.train), 100 * right / len(self.train)
+
+    def _on_dev(self, model: nn.Module) -> tuple[float, float]:
+        logits, gold = (
+            predict_logits(model, self.dev, self.world),
+            torch.from_numpy(self.dev.labels),
+        )
+        right = int((logits.argmax(1) == gold).sum())
+        return float(cross_entropy(logits, gold)), 100 * right / len(gold)

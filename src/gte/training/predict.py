@@ -1,18 +1,25 @@
-"""A model's probabilities for a split."""
+"""A model's logits for a split."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gte.data.batches import Examples
+from gte.data.examples import Examples
+from gte.distributed import World
+from gte.schema import LABELS
 
 BATCH_SIZE = 128
 
 
 @torch.no_grad()
-def predict_logits(model: nn.Module, examples: Examples, device: torch.device) -> Tensor:
-    """[examples, labels] on the CPU, in the examples' order."""
+def predict_logits(
+    model: nn.Module, examples: Examples, world: World, batch_size: int = BATCH_SIZE
+) -> Tensor:
+    """[examples, labels] on the CPU, in the examples' order. Processes take the batches in turn."""
     model.eval()
-    batches = examples.in_order_of_length(BATCH_SIZE, np.arange(len(examples)))
-    logits = torch.cat([model(examples.batch(rows, device)) for rows in batches]).cpu()
-    return logits[np.argsort(np.concatenate(batches))]
+    plan = examples.by_premise(batch_size)[world.rank :: world.size]
+    logits = torch.zeros(len(examples), len(LABELS), device=world.device)
+    if plan:
+        own = torch.cat([model(batch) for batch in examples.batches(plan, world.device)])
+        logits[torch.from_numpy(np.concatenate(plan))] = own
+    return world.total(logits).cpu()

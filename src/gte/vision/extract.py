@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from gte.console import note, progress
 from gte.data.pictures import Picture, open_picture
-from gte.files import resumable
+from gte.distributed import World
 from gte.vision.store import StoreWriter
 
 
@@ -59,6 +59,35 @@ def _decoded(extractor: Extractor, root: Path, batches: list[list[Picture]]) -> 
             yield torch.stack(list(ahead))
 
 
+def _ids(batches: list[list[Picture]]) -> list[str]:
+    return [picture.image_id for batch in batches for picture in batch]
+
+
+def _fill(
+    writers: Mapping[str, StoreWriter],
+    extractor: Extractor,
+    root: Path,
+    batches: list[list[Picture]],
+    world: World,
+) -> None:
+    # Resume at a batch's edge, so that every batch is the one an unbroken run would make.
+    edges = np.cumsum([0, *map(len, batches)])
+    written = min(writer.written for writer in writers.values())
+    first = int(np.searchsorted(edges, written, side="right")) - 1
+    done, total = int(edges[first]), int(edges[-1])
+    for writer in writers.values():
+        writer.truncate(done)
+    if done:
+        note(f"Resuming after {done:,} of {total:,} images.")
+    label = " and ".join(writers)
+    with progress(None, label, "image", total=total, initial=done, disable=not world.leads) as bar:
+        for pixels in _decoded(extractor, root, batches[first:]):
+            features = extractor(pixels.to(world.device))
+            for kind, writer in writers.items():
+                writer.append(features[kind].cpu().numpy())
+            bar.update(len(pixels))
+
+
 @torch.inference_mode()
 def extract(
     extractor: Extractor,
@@ -66,30 +95,33 @@ def extract(
     pictures: list[Picture],
     stores: Mapping[str, Path],
     scratch: Path,
-    device: torch.device,
+    world: World,
 ) -> None:
-    """Write each kind of feature in `stores` to its folder, from one pass over `pictures`."""
-    extractor.to(device).eval()
+    """Write each kind of feature in `stores` to its folder, from one pass over `pictures`.
+
+    Each process takes a run of the batches, so the stores are the same however many there are.
+    """
+    extractor.to(world.device).eval()
     batches = _batches(extractor, pictures)
-    ids = [picture.image_id for batch in batches for picture in batch]
-    blank = extractor(extractor.pixels(Image.new("RGB", (64, 64)))[None].to(device))
-    with resumable(scratch, extractor.source, extractor.batch_size, pictures) as folder:
-        writers = {kind: StoreWriter(folder / kind, ids, blank[kind].shape[1:]) for kind in stores}
-        # Resume at a batch's edge, so that every batch is the one an unbroken run would make.
-        edges = np.cumsum([0, *map(len, batches)])
-        written = min(writer.written for writer in writers.values())
-        first = int(np.searchsorted(edges, written, side="right")) - 1
-        done = int(edges[first])
-        for writer in writers.values():
-            writer.truncate(done)
-        if done:
-            note(f"Resuming after {done:,} of {len(ids):,} images.")
-        with progress(None, " and ".join(stores), "image", total=len(ids), initial=done) as bar:
-            for pixels in _decoded(extractor, root, batches[first:]):
-                features = extractor(pixels.to(device))
-                for kind, writer in writers.items():
-                    writer.append(features[kind].cpu().numpy())
-                bar.update(len(pixels))
-        for kind, writer in writers.items():
-            writer.finish(stores[kind], extractor.source)
-    note(f"Encoded {len(ids):,} images with {extractor.source['network']}.")
+    cuts = [len(batches) * rank // world.size for rank in range(world.size + 1)]
+    shards = [batches[start:end] for start, end in pairwise(cuts)]
+    blank = extractor(extractor.pixels(Image.new("RGB", (64, 64)))[None].to(world.device))
+    inputs = extractor.source, extractor.batch_size, pictures
+    with world.scratch(scratch, inputs) as folder:
+
+        def writers(rank: int) -> dict[str, StoreWriter]:
+            # The first shard's files become the stores, and the others are appended to them.
+            ids = _ids(shards[rank] if rank else batches)
+            shapes = {kind: blank[kind].shape[1:] for kind in stores}
+            return {k: StoreWriter(folder / f"{k}-{rank}", ids, shapes[k]) for k in stores}
+
+        own = writers(world.rank)
+        _fill(own, extractor, root, shards[world.rank], world)
+        world.wait()
+        if world.leads:
+            for rank in range(1, world.size):
+                for kind, shard in writers(rank).items():
+                    own[kind].absorb(shard)
+            for kind, writer in own.items():
+                writer.finish(stores[kind], extractor.source)
+            note(f"Encoded {len(pictures):,} images with {extractor.source['network']}.")

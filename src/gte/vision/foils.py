@@ -15,7 +15,7 @@ BLOCK = 1024  # images compared with all candidates at a time
 
 
 def _unit_vectors(store: FeatureStore, image_ids: list[str]) -> np.ndarray:
-    vectors = store.array[store.rows(image_ids)].astype(np.float32)
+    vectors = store.read(store.rows(image_ids)).astype(np.float32)
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     vectors /= np.maximum(lengths, 1e-12)[:, None]
     return vectors

@@ -65,8 +65,7 @@ def _from_torchvision(state: dict[str, Tensor], own: dict[str, Tensor]) -> dict[
     return renamed
 
 
-def load_classifier(network: str, local: Path | None) -> tuple[Any, Path]:
-    """An ImageNet classifier ready for inference, and the file that its weights came from."""
+def check_classifier(network: str, local: Path | None) -> None:
     if not _SUPPORTED.fullmatch(network) or not timm.is_model(network.removeprefix("timm/")):
         raise UserError(
             f'unknown network "{network}".',
@@ -74,6 +73,13 @@ def load_classifier(network: str, local: Path | None) -> tuple[Any, Path]:
             "timm/resnet50.a1_in1k or timm/vgg16.tv_in1k.",
             FILE,
         )
+    if local is not None:
+        network_file(network, local)
+
+
+def load_classifier(network: str, local: Path | None) -> tuple[Any, Path]:
+    """An ImageNet classifier ready for inference, and the file that its weights came from."""
+    check_classifier(network, local)
     file = network_file(network, local)
     model = timm.create_model(network.removeprefix("timm/").split(".")[0], pretrained=False)
     try:

@@ -9,11 +9,19 @@ from safetensors import SafetensorError
 from torch import Tensor
 from torchvision.ops import box_convert, roi_align
 
-from gte.errors import examples
+from gte.errors import UserError, examples
 from gte.files import sha256
-from gte.params import Section
+from gte.params import FILE, Section
 from gte.vision.extract import Extractor
-from gte.vision.networks import load_classifier, network_file, normalise, speed_up, wrong_weights
+from gte.vision.networks import (
+    WEIGHTS,
+    check_classifier,
+    load_classifier,
+    network_file,
+    normalise,
+    speed_up,
+    wrong_weights,
+)
 
 COUNT = 36
 _LONGER_PER_SHORTER = 1333 / 800  # DETR's cap on the longer side
@@ -25,6 +33,19 @@ class RegionSettings(Section):
     weights: Path | None
     shorter_side: int = Field(ge=64)
     batch_size: PositiveInt
+
+    def check_network(self) -> None:
+        if self.boxes == "fixed":
+            check_classifier(self.network, self.weights)
+        elif "detr" not in self.network.lower():
+            cause = f"detected boxes need a DETR, and the network is {self.network}."
+            raise UserError(cause, "Use facebook/detr-resnet-50, or boxes: fixed.", FILE)
+        elif self.weights is not None:
+            # transformers would load the file of the usual name, whichever was named.
+            if network_file(self.network, self.weights).name != WEIGHTS:
+                remedy = f"Name the folder that holds its {WEIGHTS} and config.json."
+                raise UserError("a detector cannot be loaded from this file.", remedy, self.weights)
+            network_file(self.network, self.weights, "config.json")
 
 
 class Regions(Extractor):
@@ -56,6 +77,13 @@ class Regions(Extractor):
         return {"regions": pooled.view(len(pixels), COUNT, -1), "boxes": boxes}
 
 
+def most_confident(logits: Tensor, boxes: Tensor) -> Tensor:
+    """The corners of the best boxes, from DETR's class logits and its centres and sizes."""
+    confidence = logits.softmax(-1)[..., :-1].amax(-1)  # The last class is "no object".
+    best = boxes.take_along_dim(confidence.topk(COUNT, dim=1).indices[..., None], dim=1)
+    return box_convert(best, "cxcywh", "xyxy").clamp(0, 1)
+
+
 class DetectedRegions(Regions):
     """DETR's most confident boxes, best first."""
 
@@ -63,6 +91,7 @@ class DetectedRegions(Regions):
         # Imported here because it takes seconds, and fixed boxes do without it.
         from transformers import DetrConfig, DetrForObjectDetection, logging
 
+        settings.check_network()
         weights = network_file(settings.network, settings.weights)
         config = network_file(settings.network, settings.weights, "config.json")
         super().__init__(settings, weights)
@@ -88,10 +117,7 @@ class DetectedRegions(Regions):
             lambda module, inputs, levels: maps.append(levels[-1][0])
         ):
             found = self.detector(pixel_values=images)
-        confidence = found.logits.softmax(-1)[..., :-1].amax(-1)  # The last class is "no object".
-        best = confidence.topk(COUNT, dim=1).indices
-        boxes = found.pred_boxes.take_along_dim(best[..., None], dim=1)
-        return maps[0], box_convert(boxes, "cxcywh", "xyxy").clamp(0, 1)
+        return maps[0], most_confident(found.logits, found.pred_boxes)
 
 
 class FixedRegions(Regions):

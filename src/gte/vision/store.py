@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ _ARRAY, _INDEX = "features.npy", "index.json"
 @dataclass(frozen=True)
 class FeatureStore:
     folder: Path
-    array: np.ndarray  # [images, ...], memory-mapped
+    array: np.memmap  # [images, ...]
     row_of: dict[str, int]
     source: dict[str, Any]  # the network and settings that made it
 
@@ -37,8 +38,22 @@ class FeatureStore:
         return cls(folder, array, {name: row for row, name in enumerate(ids)}, index["source"])
 
     @property
+    def files(self) -> list[Path]:
+        return [self.folder / _INDEX, self.folder / _ARRAY]
+
+    @property
     def width(self) -> int:
         return self.array.shape[-1]
+
+    def read(self, rows: np.ndarray) -> np.ndarray:
+        """A copy of these rows. Unlike the map, it leaves no pages in this process's memory."""
+        values = np.empty((len(rows), *self.array.shape[1:]), self.array.dtype)
+        with (self.folder / _ARRAY).open("rb", buffering=0) as file:
+            for value, row in zip(values, rows.tolist(), strict=True):
+                file.seek(self.array.offset + row * value.nbytes)
+                if file.readinto(value.data) != value.nbytes:
+                    raise FORMAT.damaged(self.folder / _ARRAY, "it is cut short")
+        return values
 
     def rows(self, image_ids: Sequence[str]) -> np.ndarray:
         if absent := sorted(set(image_ids) - self.row_of.keys()):
@@ -86,8 +101,16 @@ class StoreWriter:
             file.flush()
             os.fsync(file.fileno())
 
+    def absorb(self, shard: "StoreWriter") -> None:
+        with shard._file.open("rb") as source, self._file.open("ab") as file:
+            source.seek(shard._start)
+            shutil.copyfileobj(source, file)
+
     def finish(self, destination: Path, source: dict[str, Any]) -> None:
         assert self.written == len(self._ids)
-        FORMAT.write_json(self._folder / _INDEX, {"source": source, "image_ids": self._ids})
         with replacing(destination) as partial:
-            self._folder.rename(partial)
+            FORMAT.write_json(partial / _INDEX, {"source": source, "image_ids": self._ids})
+            try:  # The rows stay here too, in case the run is stopped before its other stores.
+                os.link(self._file, partial / _ARRAY)
+            except OSError:
+                shutil.copyfile(self._file, partial / _ARRAY)

@@ -1,0 +1,53 @@
+"""A padded batch of pairs: what a model is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any
+
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Sentences:
+    words: Tensor  # [batch, length], rows of the lexicon
+    lengths: Tensor  # [batch]
+    spellings: Tensor  # [distinct tokens, characters]
+    spelled_as: Tensor  # [batch, length], rows of `spellings`
+    # If a sentence repeats: a row that holds each distinct one, and which of those each row is.
+    repeats: tuple[Tensor, Tensor] | None = None
+
+    def take(self, rows: Tensor) -> "Sentences":
+        return Sentences(
+            self.words[rows], self.lengths[rows], self.spellings, self.spelled_as[rows]
+        )
+
+
+@dataclass(frozen=True)
+class Images:
+    distinct: Tensor  # [distinct images, ...] as in the feature store
+    row_of: Tensor | None = None  # [batch], unless every pair has its own
+
+    def per_pair(self, values: Tensor | None = None) -> Tensor:
+        """The features, or `values` computed from `distinct`, with a row for each pair."""
+        values = self.distinct if values is None else values
+        return values if self.row_of is None else values.index_select(0, self.row_of)
+
+
+@dataclass(frozen=True)
+class Batch:
+    premise: Sentences
+    hypothesis: Sentences
+    images: Images  # empty for a blind model
+    labels: Tensor  # for the loss; a model must not read them
+
+
+def map_tensors(change: Callable[[Tensor], Tensor], value: Any) -> Any:
+    """A copy of a batch, or of any nest of dataclasses and tuples, with each tensor changed."""
+    if isinstance(value, Tensor):
+        return change(value)
+    if isinstance(value, tuple | list):
+        return type(value)(map_tensors(change, part) for part in value)
+    if is_dataclass(value) and not isinstance(value, type):
+        parts = {field.name: getattr(value, field.name) for field in fields(value)}
+        return replace(value, **{name: map_tensors(change, part) for name, part in parts.items()})
+    return value
