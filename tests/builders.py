@@ -1,6 +1,7 @@
 """Small synthetic inputs for the tests."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,7 @@ def write_store(folder, ids, array, source=None):
     writer = StoreWriter(folder.with_name(folder.name + "-writing"), ids, array.shape[1:])
     writer.append(array)
     writer.finish(folder, source or {"network": "synthetic"})
+    shutil.rmtree(folder.with_name(folder.name + "-writing"))
     return FeatureStore.open(folder)
 
 

@@ -8,14 +8,17 @@ import torch
 from builders import write_store
 from source_imports import ROOT
 
-from gte.data.batches import Examples
+from gte.data.examples import Examples
 from gte.data.lexicon import RESERVED, Lexicon
+from gte.distributed import World
 from gte.models.spec import Spec
 from gte.params import Params
 from gte.schema import LABELS
 from gte.training.saved import Blueprint
+from gte.vision.feed import FeatureFeed
 
 CPU = torch.device("cpu")
+ALONE = World(CPU)
 MODELS = list(Params.read(ROOT / "params.yaml").get("models"))
 WORDS = ["a", "dog", "cat", "runs", "sleeps", "red", "ball", "skateboarding", "in", "park", "."]
 SMALL = {"vector": (12,), "grid": (5, 12), "regions": (4, 12)}
@@ -64,7 +67,9 @@ class Rig:
         return replace(self.blueprint, spec=spec).build(vectors).eval()
 
     def examples(self, **columns):
-        return Examples(self.pairs.assign(**columns), self.blueprint.lexicon, self.store)
+        return Examples(
+            self.pairs.assign(**columns), self.blueprint.lexicon, FeatureFeed(self.store, CPU)
+        )
 
     def batch(self, rows=None, **columns):
         rows = np.arange(len(self.pairs)) if rows is None else np.array(rows)

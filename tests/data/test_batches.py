@@ -5,10 +5,11 @@ import pytest
 from builders import write_store
 from model_builders import CPU, WORDS, random_pairs
 
-from gte.data.batches import Examples
+from gte.data.examples import Examples
 from gte.data.lexicon import PADDING, RESERVED, UNKNOWN, Lexicon
 from gte.data.vocabulary import Vocabulary
 from gte.errors import UserError
+from gte.vision.feed import FeatureFeed
 
 LEXICON = Lexicon(WORDS, "acdgot", lowercase=False)
 
@@ -24,10 +25,10 @@ def test_a_batch_holds_its_sentences_words_and_spellings():
 
 def test_features_join_by_id_whatever_their_order(tmp_path):
     store = write_store(tmp_path / "store", ["i2", "extra", "i0", "i1"], np.c_[[2, 9, 0, 1]])
-    batch = Examples(random_pairs(3), LEXICON, store).batch(np.arange(3), CPU)
-    assert batch.image.flatten().tolist() == [0, 1, 2]
+    batch = Examples(random_pairs(3), LEXICON, FeatureFeed(store, CPU)).batch(np.arange(3), CPU)
+    assert batch.images.per_pair().flatten().tolist() == [0, 1, 2]
     with pytest.raises(UserError, match="no features for these images: i3"):
-        Examples(random_pairs(4), LEXICON, store)
+        Examples(random_pairs(4), LEXICON, FeatureFeed(store, CPU))
 
 
 def test_an_epoch_holds_each_pair_once_and_pads_little():

@@ -7,6 +7,7 @@ from torch.nn.functional import cosine_similarity
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.testing import assert_close
 
+from gte.data.batch import Images
 from gte.layers.attention import soft_align
 from gte.layers.encoders import BiLSTM
 from gte.layers.fusion import RegionFusion, VectorFusion
@@ -122,10 +123,12 @@ def test_region_attention_agrees_with_its_formula():
         scores = [fusion.score.weight[0] @ g(fusion.joint, torch.cat([r, s])) for r in unit]
         attended = torch.stack(scores).softmax(0) @ torch.stack(unit)
         plain.append(g(fusion.sentence, s) * g(fusion.image, attended))
-    assert_same_values_and_gradients(fusion([sentences], regions), plain, [*fusion.parameters()])
+    assert_same_values_and_gradients(
+        fusion([sentences], Images(regions)), plain, [*fusion.parameters()]
+    )
 
 
 def test_vector_fusion_agrees_with_its_formula():
     fusion, image, s = VectorFusion(6, 4, dropout=0), torch.randn(1, 6), torch.randn(1, 4)
     expected = fusion.sentence.linear(s).relu() * fusion.image.linear(image / image.norm()).relu()
-    assert_close(fusion([s], image)[0], expected)
+    assert_close(fusion([s], Images(image))[0], expected)

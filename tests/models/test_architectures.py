@@ -27,7 +27,7 @@ def test_the_grounding_decides_which_sentences_meet_the_image(family, suffix, tm
     rig = Rig(spec_of(family + suffix), tmp_path)
     model, batch = rig.model(), rig.batch()
     p, h = model.encode(batch.premise), model.encode(batch.hypothesis)
-    f_p, f_h = (model.fuse([sentence], batch.image)[0] for sentence in (p, h))
+    f_p, f_h = (model.fuse([sentence], batch.images)[0] for sentence in (p, h))
     z = {"": [p, f_h], "_both": [f_p, f_h], "_hi": [f_h]}[suffix]
     assert_close(model(batch), model.classify(torch.cat(z, dim=1)))
 

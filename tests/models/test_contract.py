@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from model_builders import CPU, MODELS, Rig, spec_of
+from model_builders import ALONE, MODELS, Rig, spec_of
 from torch.nn.functional import cross_entropy, pad
 from torch.testing import assert_close
 
@@ -83,7 +83,7 @@ def test_it_reads_the_inputs_that_its_name_promises_and_no_others(rig, name, col
 
 def test_the_same_seed_gives_the_same_predictions(rig, tmp_path):
     settings = rig.blueprint.spec.settings.model_copy(update={"epochs": 1, "batch_size": 4})
-    trainer = Trainer(settings, rig.examples(), rig.examples(), CPU)
+    trainer = Trainer(settings, rig.examples(), rig.examples(), ALONE)
 
     def logits(seed, file):
         model = rig.model(dropout=0.3)

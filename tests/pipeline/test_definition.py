@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "vision": {"data"},
     "layers": {"data"},
     "models": {"data", "layers"},
-    "training": {"data", "vision", "models"},
+    "training": {"data", "vision", "layers", "models"},
     "analysis": {"data"},
     "report": {"data", "analysis"},
     "demo": {"data", "analysis"},

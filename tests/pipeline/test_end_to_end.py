@@ -5,25 +5,11 @@ import json
 import pytest
 from projects import Project
 
-from gte.demo import generate
-
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory, resnet_weights):
     project = Project(tmp_path_factory.mktemp("a project"))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(generate, "TWINS", {"train": 20, "dev": 4, "test": 6})
-        generate.generate(project.folder / "data" / "demo")
-    params = project.read_params()
-    params |= {"dataset": "demo", "data_root": "data", "preset": "quick", "model": "v_lstm"}
-    params["models"] = {name: params["models"][name] for name in ("v_lstm", "esim")}
-    quick = params["presets"]["quick"]
-    quick["seeds"] = [3, 1]
-    quick["features"]["weights"] = quick["regions"]["weights"] = str(resnet_weights)
-    params["settings"]["lstm"]["quick"]["epochs"] = params["settings"]["esim"]["quick"][
-        "epochs"
-    ] = 4
-    project.write_params(params)
+    project.shrink(resnet_weights, ["v_lstm", "esim"])
     project.run("dvc", "repro")
     project.commit()
     return project
@@ -86,8 +72,7 @@ def test_the_gate_fails_on_a_model_broken_on_purpose(project, gte):
 
 
 def test_a_fresh_clone_is_not_stale_until_a_setting_changes(project, gte, tmp_path, monkeypatch):
-    project.run("git", "clone", "--quiet", ".", str(tmp_path / "clone"))
-    monkeypatch.chdir(tmp_path / "clone")
+    monkeypatch.chdir(project.clone(tmp_path / "clone").folder)
     assert gte("regress", "HEAD") == 0
     file = tmp_path / "clone" / "params.yaml"
     file.write_text(file.read_text().replace("epochs: 4", "epochs: 5"))

@@ -11,7 +11,7 @@ from projects import Project
 
 from gte.vision.store import FeatureStore
 
-pytestmark = pytest.mark.real_slice
+pytestmark = pytest.mark.slow
 
 
 def write_slice(sample, folder, images_per_split=25):

@@ -3,7 +3,7 @@ import json
 import pytest
 import torch
 from builders import write_store
-from model_builders import CPU, Rig, spec_of
+from model_builders import ALONE, Rig, spec_of
 from torch.nn.functional import cross_entropy
 from torch.testing import assert_close
 
@@ -23,7 +23,9 @@ def rig(tmp_path):
 
 def fit(rig, file, **changes):
     settings = rig.blueprint.spec.settings.model_copy(update=changes)
-    return Trainer(settings, rig.examples(), rig.examples(), CPU).fit(rig.model(), 0, file, "model")
+    return Trainer(settings, rig.examples(), rig.examples(), ALONE).fit(
+        rig.model(), 0, file, "model"
+    )
 
 
 def test_a_resumed_run_equals_an_unbroken_one(rig, tmp_path, capsys):
@@ -58,7 +60,6 @@ def test_a_diverging_run_stops_with_advice(rig, tmp_path):
 
 def test_a_clipped_step_agrees_with_dense_adam(rig):
     ours, plain = rig.model(), rig.model()
-    plain.encode.words.table.sparse = False
     optimiser = Optimiser(ours, 0.01, clip_norm=0.01)
     reference = torch.optim.Adam(plain.parameters(), 0.01)
     optimiser.step(cross_entropy(ours(rig.batch()), rig.gold))
@@ -73,7 +74,7 @@ def test_a_clipped_step_agrees_with_dense_adam(rig):
 
 def test_predictions_come_back_in_the_pairs_order(tmp_path):
     rig = Rig(spec_of("v_lstm"), tmp_path, count=300)
-    assert_close(predict_logits(rig.model(), rig.examples(), CPU), rig.model()(rig.batch()))
+    assert_close(predict_logits(rig.model(), rig.examples(), ALONE), rig.model()(rig.batch()))
 
 
 def test_weights_are_refused_beside_another_lexicon(rig, tmp_path):

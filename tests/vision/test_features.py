@@ -3,20 +3,21 @@ import pytest
 import torch
 import torchvision
 from builders import write_image, write_store
-from model_builders import CPU
+from model_builders import ALONE
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from scipy.spatial.distance import cdist
 from torch.testing import assert_close
 from torchvision.transforms import v2
 
+from gte import distributed
 from gte.data.images import survey_images
 from gte.errors import UserError
-from gte.vision import networks
+from gte.vision import feed, networks
 from gte.vision.backbone import Backbone, BackboneSettings
 from gte.vision.extract import Extractor, extract
 from gte.vision.foils import least_similar
-from gte.vision.regions import RegionSettings, region_extractor
+from gte.vision.regions import RegionSettings, most_confident, region_extractor
 from gte.vision.store import FeatureStore
 
 RESNET = "timm/resnet18.a1_in1k"
@@ -71,6 +72,25 @@ def test_a_region_is_the_mean_of_the_map_under_its_box(trunk, resnet_weights, tm
     assert_close(found["regions"][0, 5], last_map[0, :, :2, 6:].mean((1, 2)), atol=1e-3, rtol=1e-3)
 
 
+def test_detected_boxes_are_those_most_likely_to_hold_an_object():
+    logits = torch.zeros(1, 100, 3)
+    logits[0, :, 2] = -torch.arange(100.0) / 10  # "no object" is least likely in the last box
+    boxes = torch.tensor([0.5, 0.5, 0.0, 0.2]).repeat(1, 100, 1)
+    boxes[0, :, 2] = torch.arange(100) / 100
+    best = most_confident(logits, boxes)[0]
+    assert_close(best[:, 2] - best[:, 0], torch.arange(99, 63, -1) / 100)
+    assert best[0, 1::2].tolist() == pytest.approx([0.4, 0.6])
+
+
+def test_a_detector_is_never_loaded_from_another_file_than_the_named_one(tmp_path):
+    (tmp_path / "mine.safetensors").touch()
+    settings = {"boxes": "detected", "network": "facebook/detr-resnet-50", "shorter_side": 64}
+    with pytest.raises(UserError, match="Name the folder"):
+        region_extractor(
+            RegionSettings(weights=tmp_path / "mine.safetensors", batch_size=1, **settings)
+        )
+
+
 def test_a_network_never_falls_back_to_random_weights(resnet_weights, tmp_path, monkeypatch):
     def offline(*arguments):
         raise ConnectionError
@@ -108,7 +128,7 @@ class MeanColour(Extractor):
 def test_an_interrupted_extraction_resumes_and_encodes_each_image_once(tmp_path):
     files = {str(n): write_image(tmp_path / f"{n}.png", n, (8 + n % 2, 8)) for n in range(7)}
     pictures = list(survey_images(tmp_path, files).pictures.values())
-    rest = tmp_path, pictures, {"vector": tmp_path / "store"}, tmp_path / "scratch", CPU
+    rest = tmp_path, pictures, {"vector": tmp_path / "store"}, tmp_path / "scratch", ALONE
     with pytest.raises(KeyboardInterrupt):
         extract(MeanColour(stop_after=4), *rest)
     assert not (tmp_path / "store").exists()
@@ -119,6 +139,37 @@ def test_an_interrupted_extraction_resumes_and_encodes_each_image_once(tmp_path)
     expected = [np.mean(Image.open(file), axis=(0, 1)) for file in files.values()]
     assert second.seen == 3
     np.testing.assert_allclose(store.array[store.rows(list(files))], expected, rtol=1e-3)
+
+
+def test_an_interrupted_extraction_starts_afresh_if_a_picture_changed(tmp_path):
+    def run(extractor):
+        pictures = list(survey_images(tmp_path, "0123").pictures.values())
+        extract(
+            extractor, tmp_path, pictures, {"vector": tmp_path / "store"}, tmp_path / "s", ALONE
+        )
+
+    for number in range(4):
+        write_image(tmp_path / f"{number}.png", number)
+    with pytest.raises(KeyboardInterrupt):
+        run(MeanColour(stop_after=2))
+    write_image(tmp_path / "0.png", 9)
+    run(second := MeanColour())
+    assert second.seen == 4
+
+
+def test_two_runs_never_share_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(distributed, "_SECONDS_FOR_LOCK", 0)
+    with ALONE.scratch(tmp_path / "s"), pytest.raises(UserError, match="another process"):
+        ALONE.scratch(tmp_path / "s").__enter__()
+
+
+def test_a_feed_gives_the_same_features_from_disk_and_from_the_device(tmp_path, monkeypatch):
+    array = np.random.default_rng(0).random((600, 2, 3)).astype(np.float16)
+    store, rows = write_store(tmp_path / "store", list(map(str, range(600))), array), [599, 0, 512]
+    for fits in (False, True):
+        monkeypatch.setattr(feed, "_fits", lambda store, device, fits=fits: fits)
+        source = feed.FeatureFeed(store, ALONE.device)
+        assert source.complete(source.fetch(np.array(rows))).tolist() == array[rows].tolist()
 
 
 def test_foils_are_the_least_similar_test_images_in_any_block_size(tmp_path):

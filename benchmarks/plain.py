@@ -1,0 +1,147 @@
+"""The baseline: each model with its fast layers swapped for ordinary PyTorch, on the same weights.
+
+Tests hold the two to the same logits and gradients.
+"""
+
+import copy
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cosine_similarity, normalize
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from gte.data.batch import Batch, Images, Sentences
+from gte.layers.attention import Enhancement
+from gte.layers.dropout import Dropout
+from gte.layers.encoders import LSTM, BiLSTM
+from gte.layers.fusion import RegionFusion
+from gte.layers.masked import Masked
+from gte.layers.matching import Context, Matching
+
+
+def _packed(lstm: nn.LSTM, sequence: Masked) -> tuple[Tensor, Tensor]:
+    states, (last, _) = lstm(
+        pack_padded_sequence(sequence.values, sequence.lengths.cpu(), True, enforce_sorted=False)
+    )
+    return pad_packed_sequence(states, True, total_length=sequence.values.shape[1])[0], last
+
+
+class PackedLSTM(nn.Module):
+    def __init__(self, fast: LSTM) -> None:
+        super().__init__()
+        self.lstm = fast.lstm
+
+    def forward(self, sequence: Masked) -> Masked:
+        return sequence.holding(_packed(self.lstm, sequence)[0])
+
+
+class PackedBiLSTM(BiLSTM):
+    def __init__(self, fast: BiLSTM) -> None:
+        nn.Module.__init__(self)
+        onward, backward = fast.onward.lstm, fast.backward.lstm
+        self.lstm = nn.LSTM(onward.input_size, onward.hidden_size, bidirectional=True)
+        for suffix, direction in (("", onward), ("_reverse", backward)):
+            for name, weight in direction.named_parameters():
+                setattr(self.lstm, name + suffix, weight)
+
+    def forward(self, sequence: Masked) -> tuple[Masked, Masked]:
+        onward, backward = _packed(self.lstm, sequence)[0].chunk(2, dim=-1)
+        return sequence.holding(onward), sequence.holding(backward)
+
+    def last_states(self, sequence: Masked) -> Tensor:
+        return torch.cat(list(_packed(self.lstm, sequence)[1]), dim=-1)
+
+
+class BroadcastMatching(nn.Module):
+    def __init__(self, fast: Matching) -> None:
+        super().__init__()
+        self.w, self.u = fast.w, fast.u
+
+    def forward(self, a: Context, b: Context) -> tuple[Tensor, Tensor]:
+        w, u = self.w, self.w if self.u is None else self.u
+        x, y = a.states.values, b.states.values
+        cosines = normalize(x, dim=-1) @ normalize(y, dim=-1).mT
+        pairs = cosine_similarity(
+            (x[:, :, None] * w[1])[:, :, None], (y[:, :, None] * u[1])[:, None], dim=-1
+        )  # [batch, a, b, perspectives]
+        return (
+            self._match(x, b, cosines, pairs, w, u),
+            self._match(y, a, cosines.mT, pairs.transpose(1, 2), u, w),
+        )
+
+    @staticmethod
+    def _match(
+        x: Tensor, other: Context, cosines: Tensor, pairs: Tensor, w: Tensor, u: Tensor
+    ) -> Tensor:
+        def m(k: int, target: Tensor) -> Tensor:
+            return cosine_similarity(x[:, :, None] * w[k], target[:, :, None] * u[k], dim=-1)
+
+        y, padding = other.states.values, other.states.padding[:, None]
+        weights = cosines.masked_fill(padding, 0)
+        total = weights.sum(-1, keepdim=True)
+        attended = weights @ y / torch.where(total == 0, 1, total)
+        best = cosines.masked_fill(padding, -torch.inf).argmax(-1, keepdim=True)
+        pooled = pairs.masked_fill(padding[..., None], -torch.inf).max(2).values
+        parts = m(0, other.last[:, None]), pooled, m(2, attended), m(3, y.take_along_dim(best, 1))
+        return torch.cat(parts, dim=-1)
+
+
+class ConcatenatingFusion(nn.Module):
+    def __init__(self, fast: RegionFusion) -> None:
+        super().__init__()
+        self.joint, self.score = fast.joint, fast.score
+        self.sentence, self.image = fast.sentence, fast.image
+
+    def forward(self, sentences: list[Tensor], images: Images) -> list[Tensor]:
+        regions, fused = normalize(images.per_pair(), dim=-1), []
+        for s in sentences:
+            both = torch.cat([regions, s[:, None].expand(-1, regions.shape[1], -1)], dim=-1)
+            attention = self.score(self.joint(both)).softmax(1)
+            fused.append(self.sentence(s) * self.image((attention.mT @ regions)[:, 0]))
+        return fused
+
+
+class ConcatenatingEnhancement(nn.Module):
+    def __init__(self, fast: Enhancement) -> None:
+        super().__init__()
+        self.linear = fast.linear
+
+    def forward(self, a: Tensor, aligned: Tensor) -> Tensor:
+        return self.linear(torch.cat([a, aligned, a - aligned, a * aligned], dim=-1))
+
+
+_PLAIN = {
+    Enhancement: ConcatenatingEnhancement,
+    Dropout: lambda fast: nn.Dropout(fast.rate),
+    LSTM: PackedLSTM,
+    BiLSTM: PackedBiLSTM,
+    Matching: BroadcastMatching,
+    RegionFusion: ConcatenatingFusion,
+}
+
+
+def _swap(module: nn.Module) -> nn.Module:
+    module = _PLAIN[type(module)](module) if type(module) in _PLAIN else module
+    for name, child in list(module._modules.items()):
+        if child is not None:
+            setattr(module, name, _swap(child))
+    return module
+
+
+def plain_model(model: nn.Module, share_weights: bool = False) -> nn.Module:
+    shared = {id(weight): weight for weight in model.parameters()} if share_weights else {}
+    return _swap(copy.deepcopy(model, shared)).train(model.training)
+
+
+def plain_batch(batch: Batch) -> Batch:
+    """Nothing shared: each token has its own spelling, and each pair its own premise and image."""
+
+    def unshared(sentences: Sentences) -> Sentences:
+        tokens = sentences.spelled_as
+        own = torch.arange(tokens.numel(), device=tokens.device).view_as(tokens)
+        spellings = sentences.spellings[tokens.flatten()]
+        return replace(sentences, spellings=spellings, spelled_as=own, repeats=None)
+
+    images = Images(batch.images.per_pair())
+    return Batch(unshared(batch.premise), unshared(batch.hypothesis), images, batch.labels)

@@ -1,0 +1,30 @@
+"""Timing rivals in turn, so that a noisy machine slows them alike."""
+
+import time
+from collections.abc import Callable, Mapping
+
+import torch
+
+_SIDE, _PRODUCTS = 2048, 4
+
+
+def matrix_product(device: torch.device) -> tuple[Callable[[], object], float]:
+    """The limit: a large float32 product, and the operations of one call."""
+    side = _SIDE if device.type == "cpu" else 4 * _SIDE
+    a, b, out = (torch.randn(side, side, device=device) for _ in range(3))
+    return lambda: [torch.mm(a, b, out=out) for _ in range(_PRODUCTS)], _PRODUCTS * 2 * side**3
+
+
+def interleaved(
+    rivals: Mapping[str, Callable[[], object]], rounds: int, device: torch.device
+) -> dict[str, list[float]]:
+    """Each rival's seconds in each round, after one round to warm up."""
+    seconds: dict[str, list[float]] = {name: [] for name in rivals}
+    for _ in range(rounds + 1):
+        for name, work in rivals.items():
+            started = time.perf_counter()
+            work()
+            if device.type != "cpu":
+                torch.accelerator.synchronize()
+            seconds[name].append(time.perf_counter() - started)
+    return {name: times[1:] for name, times in seconds.items()}
