@@ -26,6 +26,7 @@ stages:
       - src/gte/analysis/tag_sets.py
       - src/gte/analysis/tagger.py
       - src/gte/data/batch.py
+      - src/gte/data/delimited.py
       - src/gte/data/examples.py
       - src/gte/data/folder.py
       - src/gte/data/gold.py
@@ -33,7 +34,9 @@ stages:
       - src/gte/data/lexicon.py
       - src/gte/data/pairs.py
       - src/gte/data/pictures.py
+      - src/gte/data/sheet.py
       - src/gte/data/snli.py
+      - src/gte/data/structured.py
       - src/gte/data/tabular.py
       - src/gte/data/tags.py
       - src/gte/data/text.py
@@ -70,12 +73,15 @@ stages:
       - src/gte/params.py
       - src/gte/paths.py
       - src/gte/schema.py
+      - src/gte/data/delimited.py
       - src/gte/data/describe.py
       - src/gte/data/folder.py
       - src/gte/data/images.py
       - src/gte/data/pairs.py
       - src/gte/data/pictures.py
+      - src/gte/data/sheet.py
       - src/gte/data/snli.py
+      - src/gte/data/structured.py
       - src/gte/data/tabular.py
       - src/gte/data/text.py
       - src/gte/data/tokens.py
@@ -107,12 +113,15 @@ stages:
       - src/gte/schema.py
       - src/gte/analysis/tag_sets.py
       - src/gte/analysis/tagger.py
+      - src/gte/data/delimited.py
       - src/gte/data/folder.py
       - src/gte/data/gold.py
       - src/gte/data/images.py
       - src/gte/data/pairs.py
       - src/gte/data/pictures.py
+      - src/gte/data/sheet.py
       - src/gte/data/snli.py
+      - src/gte/data/structured.py
       - src/gte/data/tabular.py
       - src/gte/data/tags.py
       - src/gte/data/text.py
@@ -303,6 +312,7 @@ stages:
       - src/gte/analysis/study.py
       - src/gte/analysis/tag_sets.py
       - src/gte/analysis/tagger.py
+      - src/gte/data/delimited.py
       - src/gte/data/describe.py
       - src/gte/data/folder.py
       - src/gte/data/gold.py
@@ -310,7 +320,9 @@ stages:
       - src/gte/data/pairs.py
       - src/gte/data/pictures.py
       - src/gte/data/records.py
+      - src/gte/data/sheet.py
       - src/gte/data/snli.py
+      - src/gte/data/structured.py
       - src/gte/data/tabular.py
       - src/gte/data/tags.py
       - src/gte/data/text.py
@@ -355,6 +367,7 @@ stages:
       - src/gte/analysis/study.py
       - src/gte/analysis/tag_sets.py
       - src/gte/analysis/tagger.py
+      - src/gte/data/delimited.py
       - src/gte/data/describe.py
       - src/gte/data/folder.py
       - src/gte/data/gold.py
@@ -362,7 +375,9 @@ stages:
       - src/gte/data/pairs.py
       - src/gte/data/pictures.py
       - src/gte/data/records.py
+      - src/gte/data/sheet.py
       - src/gte/data/snli.py
+      - src/gte/data/structured.py
       - src/gte/data/tabular.py
       - src/gte/data/tags.py
       - src/gte/data/text.py
@@ -410,6 +425,7 @@ stages:
       - src/gte/analysis/study.py
       - src/gte/analysis/tag_sets.py
       - src/gte/analysis/tagger.py
+      - src/gte/data/delimited.py
       - src/gte/data/describe.py
       - src/gte/data/folder.py
       - src/gte/data/gold.py
@@ -417,7 +433,9 @@ stages:
       - src/gte/data/pairs.py
       - src/gte/data/pictures.py
       - src/gte/data/records.py
+      - src/gte/data/sheet.py
       - src/gte/data/snli.py
+      - src/gte/data/structured.py
       - src/gte/data/tabular.py
       - src/gte/data/tags.py
       - src/gte/data/text.py

@@ -29,6 +29,7 @@ stages:
       - ../src/gte/analysis/tag_sets.py
       - ../src/gte/analysis/tagger.py
       - ../src/gte/data/authors.py
+      - ../src/gte/data/delimited.py
       - ../src/gte/data/describe.py
       - ../src/gte/data/folder.py
       - ../src/gte/data/gold.py
@@ -37,7 +38,9 @@ stages:
       - ../src/gte/data/pictures.py
       - ../src/gte/data/predictions.py
       - ../src/gte/data/records.py
+      - ../src/gte/data/sheet.py
       - ../src/gte/data/snli.py
+      - ../src/gte/data/structured.py
       - ../src/gte/data/tabular.py
       - ../src/gte/data/tags.py
       - ../src/gte/data/text.py

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from gte.data.tabular import DELIMITERS, Sheet, plain, split_rows
+from gte.data.delimited import DELIMITERS, split_rows
+from gte.data.sheet import Sheet, plain
 from gte.data.text import open_bytes, open_text
 from gte.errors import UserError
 from gte.schema import LABELS

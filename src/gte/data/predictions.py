@@ -12,8 +12,9 @@ import pandas as pd
 from gte.console import note
 from gte.data.authors import read_authors_file
 from gte.data.records import check_version
+from gte.data.sheet import Sheet, plain
 from gte.data.snli import PAIR_ID
-from gte.data.tabular import Sheet, plain, read_sheet
+from gte.data.tabular import read_sheet
 from gte.errors import UserError, examples
 from gte.schema import LABELS
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gte.data.sheet import plain
 from gte.data.snli import PAIR_ID
-from gte.data.tabular import plain, read_sheet
+from gte.data.tabular import read_sheet
 from gte.errors import UserError, examples
 from gte.files import sha256, write_text
 

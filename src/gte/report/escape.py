@@ -53,7 +53,8 @@ def _latex_character(character: str) -> str:
 
 
 def latex(text: str) -> str:
-    return "".join(map(_latex_character, unicodedata.normalize("NFC", _one_line(text))))
+    runs = re.split(r"(?<=-)(?=-)", unicodedata.normalize("NFC", _one_line(text)))
+    return "{}".join("".join(map(_latex_character, run)) for run in runs)  # -- would be a dash.
 
 
 def spreadsheet(text: str) -> str:

@@ -61,8 +61,10 @@ def _tabular(panels: Sequence[Panel]) -> list[str]:
     wraps = [max(map(len, column), default=0) > _LONG_TEXT for column in zip(*body, strict=True)]
     wrapped = f"p{{{0.72 / max(1, sum(wraps)):.2f}\\linewidth}}"
     kinds = zip(wraps or [False] * len(columns), _is_text(panels), strict=True)
-    layout = "".join(wrapped if wrap else "l" if left else "r" for wrap, left in kinds)
-    lines = [f"\\begin{{tabular}}{{{layout}}}", r"\toprule"]
+    layout = [wrapped if wrap else "l" if left else "r" for wrap, left in kinds]
+    if len(panels) > 1:
+        layout.insert(len(panels[0].stubs) + len(panels[0].columns), r"@{\qquad}")
+    lines = [f"\\begin{{tabular}}{{{''.join(layout)}}}", r"\toprule"]
     if any(group for group, _ in columns):
         spans = ((group, len(list(run))) for group, run in groupby(g for g, _ in columns))
         lines.append(line(f"\\multicolumn{{{n}}}{{c}}{{{escape.latex(g)}}}" for g, n in spans))
@@ -91,7 +93,7 @@ def as_latex(table: Table, source: str) -> str:
     lines += [
         f"\\caption{{{escape.latex(table.caption)}}}",
         f"\\label{{tab:{table.name}}}",
-        f"\\parbox{{\\linewidth}}{{\\footnotesize {notes}}}",
+        f"\\smallskip\\parbox{{\\linewidth}}{{\\footnotesize {notes}}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
