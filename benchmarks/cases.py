@@ -94,13 +94,18 @@ def features(folder: Path, world: World) -> Case:
         BackboneSettings(network="timm/vgg16.tv_in1k", weights=weights, batch_size=8)
     )
     stores = {kind: folder / kind for kind in ("vector", "grid")}
-    transform = torchvision.models.VGG16_Weights.IMAGENET1K_V1.transforms(resize_size=(224, 224))
+    transform = torchvision.models.VGG16_Weights.IMAGENET1K_V1.transforms(resize_size=224)
     vgg.to(world.device)
 
     @torch.no_grad()
     def baseline() -> None:
         for start in range(0, len(files), 8):
-            pixels = torch.stack([transform(Image.open(file)) for file in files[start : start + 8]])
+            pixels = torch.stack(
+                [
+                    transform(Image.open(file).resize((224, 224)))
+                    for file in files[start : start + 8]
+                ]
+            )
             vgg.classifier[:5](vgg.features(pixels.to(world.device)).flatten(1)).cpu()
 
     def ours() -> None:
