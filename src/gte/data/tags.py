@@ -38,6 +38,7 @@ PHENOMENA = {
 }
 INCORRECT = "Incorrect"  # The gold label is wrong for the two sentences.
 IMAGE_MISMATCH = "Image_mismatch"  # It is right for them, and wrong once the image is seen.
+IMAGE_ONLY = "Image_only"  # Only the picture decides the label: the demo's control.
 JUDGEMENTS = (INCORRECT, IMAGE_MISMATCH)
 MANUAL = (*PHENOMENA, *JUDGEMENTS)
 

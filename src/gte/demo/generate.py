@@ -10,7 +10,7 @@ from typing import Any
 
 from gte.analysis.tagger import tag_pairs
 from gte.data.snli import read_snli
-from gte.data.tags import INCORRECT, write_tags
+from gte.data.tags import IMAGE_ONLY, INCORRECT, write_tags
 from gte.demo import scenes
 from gte.demo.sentences import Tree
 from gte.errors import UserError, friendly_errors
@@ -48,7 +48,7 @@ def _split(folder: Path, split: str, random: Random) -> Iterator[tuple[Record, l
             pairs = [*seen[side], *scenes.text_pairs(shape, age, random)]
             for position, pair in enumerate(pairs):
                 label, tags = pair.label, list(pair.tags)
-                if scenes.IMAGE_ONLY not in tags and split == "test" and random.random() < 0.04:
+                if IMAGE_ONLY not in tags and split == "test" and random.random() < 0.04:
                     label = LABELS[LABELS.index(label) - 1]  # a planted labelling error
                     tags = [INCORRECT]
                 yield (

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 from PIL import Image, ImageDraw
 
+from gte.data.tags import IMAGE_ONLY
 from gte.demo.sentences import Tree, clause, fragment, phrase, place, states
 
 T = TypeVar("T")
 E, C, N = "entailment", "contradiction", "neutral"
-IMAGE_ONLY = "Image_only"  # the tag of pairs whose label only the picture decides
 SIDE = 96
 COLOURS = {"red": (220, 40, 40), "blue": (40, 80, 230)}
 BACKGROUNDS = {"dark": (25, 25, 25), "pale": (230, 230, 230)}

@@ -9,7 +9,7 @@ from pathlib import Path
 from gte.files import write_text
 from gte.published.printed import DIFFERS, EQUAL, NOT_RECOMPUTED, Check
 from gte.report.escape import markdown, spreadsheet
-from gte.report.render import as_markdown, csv_text
+from gte.report.render import as_markdown, csv_text, markdown_grid
 from gte.report.table import Table
 
 
@@ -18,8 +18,7 @@ def _place(table: int) -> str:
 
 
 def _grid(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [header, [":--"] * len(header), *([markdown(str(c)) for c in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown_grid([header, *(list(map(str, row)) for row in rows)], [True] * len(header))
 
 
 def tally(checks: Sequence[Check]) -> str:

@@ -62,11 +62,11 @@ def _number(printed: str) -> tuple[float, int]:
     return float(digits), len(digits.partition(".")[2])
 
 
-def _judge(printed: str, value: float | None, arrow: str, decimals: int) -> tuple[str, str, str]:
+def _judge(printed: str, value: float | None, arrow: str) -> tuple[str, str, str]:
     """The recomputed value as text, the status, and the cause if arithmetic alone gives it."""
     if value is None:
         return "", NOT_RECOMPUTED, ""
-    text = f"{arrow}{value:,}" if isinstance(value, int) else f"{arrow}{value:.{decimals}f}"
+    text = f"{arrow}{value:,}" if isinstance(value, int) else f"{arrow}{value:.2f}"
     if printed == "<1":
         return text, EQUAL if 0 < value < 1 else DIFFERS, ""
     number, places = _number(printed)
@@ -145,10 +145,10 @@ def check_print(printed: Printed, study: Study, tables: Sequence[Table]) -> Iter
                 cell = ours[block.panel, row, column]
                 value = cell.details.get(block.detail) if block.detail else cell.value
                 known = isinstance(value, int | float) and not block.input_unpublished
-                found = _judge(text, value if known else None, cell.details.get("arrow", ""), 2)  # type: ignore[arg-type]
+                found = _judge(text, value if known else None, cell.details.get("arrow", ""))  # type: ignore[arg-type]
                 name = f"{column} {block.detail or ''}".strip()
                 implied = _by_own_cells(printed, block, row, column, table)
                 yield checked((block.table, block.panel, row, name), text, (*found, implied))
     figures = _in_text(study, tables)
     for name, text in printed.text.items():
-        yield checked((0, "", name, ""), text, _judge(text, figures.get(name), "", 2))
+        yield checked((0, "", name, ""), text, _judge(text, figures.get(name), ""))

@@ -41,13 +41,18 @@ def _is_text(panels: Sequence[Panel]) -> list[bool]:
     ]
 
 
+def markdown_grid(rows: Sequence[Sequence[str]], flush_left: Sequence[bool]) -> str:
+    """The first row is the header."""
+    lines = [list(map(escape.markdown, row)) for row in rows]
+    lines.insert(1, [":--" if left else "--:" for left in flush_left])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
 def as_markdown(table: Table, source: str | None) -> str:
     parts = [f"**{table.heading}.** {escape.markdown(table.caption)}"]
     if table.panels:
         header = [name for panel in table.panels for name in (*panel.stubs, *panel.headings)]
-        lines = [list(map(escape.markdown, row)) for row in (header, *_body(table.panels))]
-        lines.insert(1, [":--" if left else "--:" for left in _is_text(table.panels)])
-        parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
+        parts.append(markdown_grid([header, *_body(table.panels)], _is_text(table.panels)))
     parts += [escape.markdown(note) for note in (*table.notes, source) if note]
     return "\n\n".join(parts) + "\n"
 

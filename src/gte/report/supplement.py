@@ -7,6 +7,7 @@ from gte.analysis.comparison import compare
 from gte.analysis.outcomes import Outcomes
 from gte.analysis.significance import holm
 from gte.analysis.study import Study
+from gte.data.tags import IMAGE_ONLY
 from gte.report.table import (
     Cell,
     Panel,
@@ -21,7 +22,6 @@ from gte.report.table import (
     with_interval,
 )
 
-CONTROL_TAG = "Image_only"
 _INTERVALS = "Brackets hold 95% intervals, by a bootstrap over images."
 
 
@@ -61,14 +61,12 @@ def _contrasts(
 
 def _control(study: Study) -> list[Table]:
     tags = study.tags.manual
-    if tags is None or CONTROL_TAG not in tags.names():
+    if tags is None or IMAGE_ONLY not in tags.names():
         return []
 
     def cell(model: str, split: str) -> Cell:
         found = study.get(model, split)
-        return accuracy_cell(
-            found and found.where(tags.having(CONTROL_TAG, found.pairs["pair_id"]))
-        )
+        return accuracy_cell(found and found.where(tags.having(IMAGE_ONLY, found.pairs["pair_id"])))
 
     rows = [
         Row(
