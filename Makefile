@@ -2,10 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: repro test lint published install
+.PHONY: repro paper test lint published install
 
 repro: $(INSTALLED)
 	$(BIN)/dvc repro
+
+paper: $(INSTALLED)
+	$(BIN)/gte download paper --to data/vsnli $(ARGS)
+	$(BIN)/gte check data/vsnli
+	$(BIN)/dvc exp run -S data_root=data -S dataset=vsnli -S preset=paper
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -32,8 +32,8 @@ class PackedLSTM(nn.Module):
         super().__init__()
         self.lstm = fast.lstm
 
-    def forward(self, sequence: Masked) -> Masked:
-        return sequence.holding(_packed(self.lstm, sequence)[0])
+    def ends(self, *sequences: Masked) -> list[Tensor]:
+        return [_packed(self.lstm, sequence)[1][0] for sequence in sequences]
 
 
 class PackedBiLSTM(BiLSTM):
@@ -45,9 +45,8 @@ class PackedBiLSTM(BiLSTM):
             for name, weight in direction.named_parameters():
                 setattr(self.lstm, name + suffix, weight)
 
-    def forward(self, sequence: Masked) -> tuple[Masked, Masked]:
-        onward, backward = _packed(self.lstm, sequence)[0].chunk(2, dim=-1)
-        return sequence.holding(onward), sequence.holding(backward)
+    def states(self, *sequences: Masked) -> list[Masked]:
+        return [sequence.holding(_packed(self.lstm, sequence)[0]) for sequence in sequences]
 
     def last_states(self, sequence: Masked) -> Tensor:
         return torch.cat(list(_packed(self.lstm, sequence)[1]), dim=-1)

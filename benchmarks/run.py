@@ -18,7 +18,12 @@ from gte.errors import friendly_errors
 from gte.params import Params
 from gte.training.steps import uses_bfloat16
 
-MODELS = list(Params.read(ROOT / "params.yaml").get("models"))
+# An ensemble trains nothing, and the time of a head on SigLIP goes into its features.
+MODELS = [
+    name
+    for name, entry in Params.read(ROOT / "params.yaml").get("models").items()
+    if entry["arch"] not in ("ensemble", "siglip")
+]
 CASES = [
     *(f"{work}-{model}" for work in ("train", "infer") for model in MODELS),
     "features",

@@ -86,7 +86,7 @@ class Workload:
         self.feed = None
         if kind in SHAPES:
             self.feed = FeatureFeed(make_store(folder, kind, images), world.device)
-        self.examples = Examples(self.pairs, self.lexicon, self.feed)
+        self.examples = Examples(self.pairs, self.lexicon, self.feed, trees=self.spec.reads_trees)
         self.image_shape = SHAPES.get(kind, (0,))
 
     def model(self) -> Architecture:

@@ -1,14 +1,21 @@
 """Write the metrics and plot data of the model that `model` names."""
 
+from gte.console import note
+from gte.data.task import Task
 from gte.errors import friendly_errors
 from gte.params import load_run
 from gte.report.headline import write_headline
+from gte.schema import Grounding
 
 
 @friendly_errors()
 def main() -> None:
     params, paths = load_run()
-    write_headline(params.get("model"), paths, paths.reports.parent)
+    model = params.get("model")
+    grounding = Grounding(params.get("models", model, "grounding"))
+    if obstacle := Task.read(paths.task).obstacle(grounding):
+        note(f"{model} has no scores, because {obstacle}. Choose another with -S model=NAME.")
+    write_headline(model, paths, paths.reports.parent, obstacle)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from gte.report.plots import write_plots
 @friendly_errors()
 def main() -> None:
     params, paths = load_run()
-    write_plots(load_study(params), paths.reports / "plots")
+    write_plots(load_study(params, audited=True), paths.reports / "plots")
 
 
 if __name__ == "__main__":

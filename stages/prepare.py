@@ -1,10 +1,10 @@
-"""Join SNLI's pairs with their images, and build the vocabulary."""
+"""Join the pairs with their images, and build the vocabulary."""
 
 from gte.console import note
 from gte.data.describe import describe_split, describe_vectors
 from gte.data.vsnli import DataSettings, prepare
 from gte.errors import friendly_errors
-from gte.files import write_text
+from gte.files import write_placeholder
 from gte.params import load_run
 
 
@@ -14,10 +14,10 @@ def main() -> None:
     summary = prepare(paths, params.preset_section(DataSettings, "data"), params.preset)
     for split, counts in summary["splits"].items():
         note(describe_split(split, counts))
-    note(describe_vectors(summary["vectors"]))
-    # dvc.yaml has no conditionals, so blind models depend on these in place of real features.
+    for line in (describe_vectors(summary["vectors"]), *summary["notes"]):
+        note(line)
     for placeholder in (paths.features("none"), paths.foils("none")):
-        write_text(placeholder, "Blind models need none.\n")
+        write_placeholder(placeholder, "Blind models need none.")
 
 
 if __name__ == "__main__":

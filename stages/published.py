@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gte.console import note
 from gte.errors import friendly_errors
+from gte.files import write_json
 from gte.params import Params
 from gte.published.comparison import tally, write_comparison
 from gte.published.printed import Printed, check_print
@@ -21,6 +22,7 @@ def main() -> None:
     study = load_published(sources)
     checks = list(check_print(Printed.read(Path("printed.yaml")), study, paper_tables(study)))
     write_comparison(checks, tagger_table(study, wordnet), folder)
+    write_json(folder / "audit.json", study.audits)
     write_plots(study, folder / "plots")
     lead = f"{tally(checks)} [comparison.md](comparison.md) says which, and why."
     write_report(study, describe_published(sources, study), folder, lead)

@@ -12,8 +12,10 @@ from gte.vision.store import FeatureStore
 @friendly_errors()
 def main() -> None:
     params, paths = load_run()
-    study = load_study(params)
-    networks = {k: FeatureStore.open(paths.features(k)).source for k in ("vector", "regions")}
+    study = load_study(params, audited=True)
+    kinds = "vector", "regions", "siglip/images", "siglip/text"
+    stores = {kind: paths.features(kind) for kind in kinds}
+    networks = {k: FeatureStore.open(store).source for k, store in stores.items() if store.is_dir()}
     write_report(study, describe_run(params, study.tags, networks), paths.reports)
     note(f"The report is {paths.reports / 'README.md'}.")
 

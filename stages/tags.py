@@ -11,7 +11,7 @@ from gte.params import load_run
 @friendly_errors()
 def main() -> None:
     params, paths = load_run()
-    pairs = pd.concat([read_pairs(paths.pairs(split)) for split in ("test", "hard")])
+    pairs = pd.concat([read_pairs(paths.pairs("test")), read_pairs(paths.given_hard)])
     wordnet = params.get("wordnet")
     TagSets.gather(paths.source, pairs, wordnet).write(paths.tags)
 

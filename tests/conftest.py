@@ -3,8 +3,10 @@ import json
 import pytest
 from builders import DEMO, SHARED
 from hypothesis import HealthCheck, settings
+from source_imports import ROOT
 
 from gte.cli.main import main
+from gte.params import Params
 
 settings.register_profile(
     "seeded",
@@ -53,6 +55,38 @@ def resnet_weights(tmp_path_factory):
     file = tmp_path_factory.mktemp("resnet18") / "model.safetensors"
     save_file(network.state_dict(), file)
     return file
+
+
+@pytest.fixture(scope="session")
+def tiny_siglip(tmp_path_factory):
+    """A folder with a seeded, untrained SigLIP, whose word pieces are letters."""
+    import string
+
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import SiglipConfig, SiglipModel
+
+    folder = tmp_path_factory.mktemp("siglip")
+    pieces = ["<pad>", "</s>", "<unk>", "▁", "▁dog", *string.ascii_lowercase, *string.digits]
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=2))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    tokenizer.save(str(folder / "tokenizer.json"))
+    size = {"hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 3}
+    size["num_attention_heads"] = 2
+    text = size | {"vocab_size": len(pieces), "max_position_embeddings": 32}
+    text |= {"bos_token_id": 1, "eos_token_id": 1}
+    torch.manual_seed(0)
+    config = SiglipConfig(text_config=text, vision_config=size | {"image_size": 32})
+    SiglipModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def params(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    params = Params.read()
+    params.values |= {"dataset": "demo", "data_root": "data", "preset": "quick"}
+    return params
 
 
 class Command:

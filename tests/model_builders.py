@@ -1,6 +1,9 @@
 """The models of params.yaml at a small size, with synthetic examples for them."""
 
+import zlib
 from dataclasses import replace
+from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 import pandas as pd
@@ -8,7 +11,6 @@ import torch
 from builders import write_store
 from source_imports import ROOT
 
-from gte.data.examples import Examples
 from gte.data.lexicon import RESERVED, Lexicon
 from gte.distributed import World
 from gte.models.spec import Spec
@@ -19,7 +21,8 @@ from gte.vision.feed import FeatureFeed
 
 CPU = torch.device("cpu")
 ALONE = World(CPU)
-MODELS = list(Params.read(ROOT / "params.yaml").get("models"))
+ENTRIES = Params.read(ROOT / "params.yaml").get("models")
+MODELS = [name for name, entry in ENTRIES.items() if entry["arch"] != "ensemble"]
 WORDS = ["a", "dog", "cat", "runs", "sleeps", "red", "ball", "skateboarding", "in", "park", "."]
 SMALL = {"vector": (12,), "grid": (5, 12), "regions": (4, 12)}
 
@@ -27,7 +30,8 @@ SMALL = {"vector": (12,), "grid": (5, 12), "regions": (4, 12)}
 def spec_of(name, preset="quick", **settings):
     params = Params.read(ROOT / "params.yaml")
     params.values["preset"] = preset
-    params.values["models"][name]["settings"] = settings
+    entry = params.values["models"][name]
+    entry["settings"] = entry.get("settings", {}) | settings
     return Spec.read(params, name)
 
 
@@ -49,6 +53,18 @@ def random_pairs(count, seed=0):
     )
 
 
+def write_embeddings(folder, sentences, width):
+    """Random rows that depend on the sentence alone."""
+    ids, rows = [], []
+    for sentence in sorted(set(sentences)):
+        own = [sentence, *[""] * len(sentence.split(" "))]
+        ids += own
+        rows.append(
+            np.random.default_rng(zlib.crc32(sentence.encode())).normal(size=(len(own), width))
+        )
+    return write_store(folder, ids, np.concatenate(rows))
+
+
 class Rig:
     def __init__(self, spec, folder, count=9, shapes=SMALL, vector_width=8):
         self.pairs = random_pairs(count)
@@ -57,19 +73,29 @@ class Rig:
         array = np.random.default_rng(1).normal(size=(count, *shape))
         self.store = write_store(folder / "features", self.pairs["image_id"], array)
         lexicon = Lexicon(WORDS, "".join(sorted(set("".join(WORDS)))), spec.settings.lowercase)
-        self.blueprint = Blueprint(spec, lexicon, vector_width, shape[-1], self.store.source, [0])
+        widths = vector_width, shape[-1]
+        self.blueprint = Blueprint(
+            spec, lexicon, *widths, self.store.source, [0], LABELS, shape[-1]
+        )
+        self.folder = folder
 
     def model(self, **settings):
         torch.manual_seed(0)
         spec = self.blueprint.spec
         spec = replace(spec, settings=spec.settings.model_copy(update=settings))
         vectors = torch.randn(RESERVED + len(WORDS), self.blueprint.vector_width)
-        return replace(self.blueprint, spec=spec).build(vectors).eval()
+        model = replace(self.blueprint, spec=spec).build(vectors)
+        model.calibrate(self.batch() for _ in range(1))
+        return model.eval()
 
-    def examples(self, **columns):
-        return Examples(
-            self.pairs.assign(**columns), self.blueprint.lexicon, FeatureFeed(self.store, CPU)
-        )
+    def examples(self, device=CPU, **columns):
+        pairs, embeddings = self.pairs.assign(**columns), None
+        if self.blueprint.spec.text_features:
+            sentences = [*pairs["premise_tokens"], *pairs["hypothesis_tokens"]]
+            folder = Path(mkdtemp(dir=self.folder)) / "text"
+            store = write_embeddings(folder, sentences, self.blueprint.text_width)
+            embeddings = FeatureFeed(store, device)
+        return self.blueprint.examples(pairs, FeatureFeed(self.store, device), embeddings)
 
     def batch(self, rows=None, **columns):
         rows = np.arange(len(self.pairs)) if rows is None else np.array(rows)

@@ -1,6 +1,5 @@
 """Scratch copies of the project, to run git and DVC in."""
 
-import copy
 import json
 import os
 import shutil
@@ -44,6 +43,13 @@ class Project:
             shutil.copy(ROOT / name, folder / name)
         self.run("git", "init", "--quiet")
 
+    @classmethod
+    def at(cls, folder):
+        """A folder that is set up already."""
+        project = cls.__new__(cls)
+        project.folder = folder
+        return project
+
     def start(self, *command, **variables):
         """A command in the background, in a process group of its own."""
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -66,9 +72,7 @@ class Project:
 
     def clone(self, folder):
         self.run("git", "clone", "--quiet", ".", str(folder))
-        other = copy.copy(self)
-        other.folder = folder
-        return other
+        return Project.at(folder)
 
     def restore(self):
         self.run("git", "reset", "--quiet", "--hard")

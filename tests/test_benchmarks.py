@@ -10,6 +10,8 @@ from torch.utils.flop_counter import FlopCounterMode
 from torchvision.models import vgg16
 from workload import Workload, make_pairs, make_words
 
+from gte.layers import encoders
+
 
 def test_the_workload_has_snlis_sentence_lengths():
     pairs = make_pairs(9000, 10, make_words(500))
@@ -18,7 +20,11 @@ def test_the_workload_has_snlis_sentence_lengths():
 
 
 @pytest.mark.parametrize("name", ["lstm", "v_lstm_hi", "vqa_both", "bimpm", "v_bimpm_both", "esim"])
-def test_operation_counts_agree_with_pytorchs_counter_on_an_unpadded_pair(name, tmp_path):
+def test_operation_counts_agree_with_pytorchs_counter_on_an_unpadded_pair(
+    name, tmp_path, monkeypatch
+):
+    # Our own LSTM skips a sentence's first product, and PyTorch's would pad the spellings.
+    monkeypatch.setattr(encoders, "_takes_steps", lambda values, width: values.shape[-1] == 20)
     work, rows = Workload(name, 3, tmp_path, ALONE), np.array([0])
     model, batch = work.model(), work.examples.batch(rows, ALONE.device)
     # The counter sees only matrix products, so it needs plain LSTMs and the fast matching.

@@ -20,6 +20,15 @@ def _keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
+def _settle_vector_math() -> None:
+    """MKL picks its kernels for tanh, sqrt and the like in the first such call, without a lock.
+
+    A second thread in that call can get a less exact kernel, and training then takes another path
+    (github.com/pytorch/pytorch/issues/188792). One element is too few to share among threads.
+    """
+    torch.ones(1).tanh()
+
+
 def use_device(name: str) -> torch.device:
     """Choose a device and tune the process for it. `auto` takes CUDA, then MPS, then the CPU."""
     if name not in DEVICES:
@@ -33,6 +42,7 @@ def use_device(name: str) -> torch.device:
         name = next(kind for kind, found in present.items() if found)
     if not present[name]:
         raise UserError(f"device is {name}, and PyTorch finds none.", "Set device: auto.", FILE)
+    _settle_vector_math()
     if name == "cpu":
         _keep_freed_memory()
     return torch.device(name)

@@ -19,6 +19,34 @@ class UserError(Exception):
         self.remedy = remedy
 
 
+class SeveralErrors(UserError):
+    def __init__(self, errors: list[UserError]) -> None:
+        super().__init__(errors[0].cause, errors[0].remedy)
+        self.errors, self.args = errors, ("\nerror: ".join(map(str, errors)),)
+
+
+class Faults:
+    """Gathers errors, so that the user can correct them all at once."""
+
+    def __init__(self) -> None:
+        self.found: dict[str, UserError] = {}
+
+    def add(self, error: UserError) -> None:
+        for one in error.errors if isinstance(error, SeveralErrors) else [error]:
+            self.found.setdefault(str(one), one)
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            self.add(error)
+
+    def stop(self) -> None:
+        if errors := list(self.found.values()):
+            raise errors[0] if len(errors) == 1 else SeveralErrors(errors)
+
+
 def examples(items: Iterable[object], limit: int = 5) -> str:
     """The first few of `items` for a message, with a count of the rest."""
     names = [str(item) for item in items]

@@ -41,7 +41,7 @@ def replacing(path: Path) -> Iterator[Path]:
         for file in filter(Path.is_file, [partial, *partial.rglob("*")]):
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
-        if partial.is_dir():
+        if partial.is_dir() or path.is_dir():
             _remove(path)
         os.replace(partial, path)
     finally:
@@ -53,8 +53,25 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", newline="")
 
 
+def is_writer() -> bool:
+    """Of torchrun's processes, the first writes the outputs. This needs no torch, unlike World."""
+    return int(os.getenv("RANK", "0")) == 0
+
+
+def write_placeholder(path: Path, reason: str) -> None:
+    """dvc.yaml has no conditionals, so a stage with nothing to do must still write its output."""
+    if is_writer():
+        write_text(path, reason + "\n")
+
+
 def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def loaded_code() -> list[str]:
+    """A checksum for each of the package's files that this process has imported."""
+    modules = (module for name, module in sorted(sys.modules.items()) if name.startswith("gte."))
+    return [sha256(Path(module.__file__)) for module in modules if module.__file__]
 
 
 @contextmanager
@@ -64,9 +81,7 @@ def resumable(root: Path, *inputs: object) -> Iterator[Path]:
     DVC deletes a stage's outputs before it runs, so work in progress must live elsewhere. The
     folder is named after `inputs` and the package's loaded source; any other is out of date.
     """
-    modules = (module for name, module in sorted(sys.modules.items()) if name.startswith("gte."))
-    code = [sha256(Path(module.__file__)) for module in modules if module.__file__]
-    folder = root / fingerprint(code, *inputs)
+    folder = root / fingerprint(loaded_code(), *inputs)
     folder.mkdir(parents=True, exist_ok=True)
     for other in root.iterdir():
         if other != folder:

@@ -28,22 +28,22 @@ def unknown(what: str, name: object, valid: Iterable[object]) -> UserError:
     )
 
 
-def parse(kind: type[S], values: object, where: str) -> S:
+def parse(kind: type[S], values: object, where: str, file: Path = FILE) -> S:
     """Validate `values`, which stand under the dotted key `where`."""
     try:
         return kind.model_validate(values)
     except ValidationError as error:
         problems = []
         for problem in error.errors():
-            key = ".".join([where, *map(str, problem["loc"])])
+            key = ".".join(filter(None, [where, *map(str, problem["loc"])])) or "the content"
             if problem["type"] == "extra_forbidden":
                 problems.append(f'unknown setting "{key}".')
             elif problem["type"] == "missing":
                 problems.append(f"{key} is missing.")
             else:
                 problems.append(f"{key} is {problem['input']!r}. {problem['msg']}.")
-        valid = f"The settings of {where} are: {', '.join(kind.model_fields)}."
-        raise UserError("\n".join(problems), valid, FILE) from None
+        valid = f"The settings of {where or file.name} are: {', '.join(kind.model_fields)}."
+        raise UserError("\n".join(problems), valid, file) from None
 
 
 class Params:

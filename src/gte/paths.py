@@ -37,6 +37,28 @@ class Paths:
     def tags(self) -> Path:
         return self.build / "tags.json"
 
+    @property
+    def task(self) -> Path:
+        return self.build / "task.json"
+
+    @property
+    def given_hard(self) -> Path:
+        """The dataset's own hard pairs, of which there may be none."""
+        return self.build / "given-hard.parquet"
+
+    @property
+    def region_list(self) -> Path:
+        return self.build / "regions.json"
+
+    @property
+    def unpacked(self) -> Path:
+        """Pictures out of archives. No stage owns this folder; each fills in what it needs."""
+        return self.build / "unpacked"
+
+    @property
+    def explorer(self) -> Path:
+        return self.build / "explorer"
+
     def pairs(self, split: str) -> Path:
         return self.build / "pairs" / f"{split}.parquet"
 
@@ -52,8 +74,17 @@ class Paths:
     def history(self, name: str) -> Path:
         return self.build / "history" / f"{name}.csv"
 
+    def cost(self, name: str) -> Path:
+        return self.build / "costs" / f"{name}.json"
+
     def predictions(self, name: str) -> Path:
         return self.build / "predictions" / f"{name}.parquet"
+
+    def attention(self, name: str) -> Path:
+        return self.build / "attention" / f"{name}.parquet"
+
+    def audit(self, name: str) -> Path:
+        return self.build / "audit" / name
 
     def scratch(self, stage: str) -> Path:
         return self.build / "scratch" / stage

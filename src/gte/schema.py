@@ -5,6 +5,12 @@ from enum import StrEnum
 LABELS = ("entailment", "contradiction", "neutral")  # in the order of the paper's tables
 SPLITS = ("train", "dev", "test", "hard")
 SCORED_SPLITS = ("dev", "test", "hard")
+SPLIT_NAMES = {  # as files and columns spell them
+    **{split: split for split in SPLITS},
+    **dict.fromkeys(("val", "valid", "validation", "development"), "dev"),
+    **{"training": "train", "testing": "test", "test_hard": "hard"},
+    **{f"{split}set": split for split in SPLITS},
+}
 FOILED_SPLITS = {"test_foil": "test", "hard_foil": "hard"}  # the same pairs, with foil images
 
 

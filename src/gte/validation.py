@@ -1,33 +1,27 @@
 """Checking all of `params.yaml`, so that a slip costs seconds and not a night's training."""
 
-import ast
-import re
-from pathlib import Path
-
 from pydantic import NonNegativeInt, field_validator
 
 from gte.analysis.regress import Tolerances
-from gte.data.text import is_clutter
+from gte.data.archives import is_clutter
+from gte.data.swaps import AuditSettings
 from gte.data.vsnli import DataSettings
 from gte.data.wordnet import wordnet_folder
 from gte.device import use_device
 from gte.errors import UserError
-from gte.models.spec import Entry, Spec, architecture, architectures
+from gte.model_validation import SHARED_LAYERS as SHARED_LAYERS
+from gte.model_validation import check_models
+from gte.models.spec import architectures
 from gte.params import FILE, Params, Section, unknown
+from gte.roster import ENSEMBLE
 from gte.training.steps import uses_bfloat16
 from gte.vision.backbone import BackboneSettings
 from gte.vision.networks import check_classifier
 from gte.vision.regions import RegionSettings
+from gte.vision.siglip import SiglipSettings
 
 KEYS = ("dataset", "preset", "model", "data_root", "device", "precision", "wordnet")
 SECTIONS = ("tolerances", "presets", "models", "settings")
-SHARED_LAYERS = (
-    "dropout",
-    "encoders",
-    "masked",
-    "stepwise",
-)  # Every model's stages depend on these.
-_NAME = re.compile(r"\w[\w.-]*")  # Names become paths, and a model's is an argument of a command.
 
 
 class Preset(Section):
@@ -35,6 +29,8 @@ class Preset(Section):
     data: DataSettings
     features: BackboneSettings
     regions: RegionSettings
+    audit: AuditSettings = AuditSettings()
+    siglip: SiglipSettings = SiglipSettings()
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -43,28 +39,6 @@ class Preset(Section):
         if not (isinstance(seeds, list) and numbers and 0 < len(seeds) == len(set(seeds))):
             raise ValueError("write a list of different whole numbers, such as [0, 1, 2]")
         return seeds
-
-
-def _own_layers(arch: str) -> set[str]:
-    source = Path(str(architecture(arch).__file__)).read_text(encoding="utf-8")
-    imports = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ImportFrom))
-    modules = {str(node.module).rpartition(".") for node in imports}
-    return {name for package, _, name in modules if package == "gte.layers"} - set(SHARED_LAYERS)
-
-
-def _check_model(params: Params, name: str) -> None:
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
-        raise UserError(f'"{name}" cannot name a model.', "Use letters, digits, - and _.", FILE)
-    Spec.read(params, name)
-    entry = params.section(Entry, "models", name)
-    own = _own_layers(entry.arch)
-    if own - {entry.layers}:
-        raise UserError(
-            f"models.{name}.layers is {entry.layers}, and {entry.arch}.py imports "
-            f"{' and '.join(sorted(own))}, so DVC would miss an edit there.",
-            f"Import one file of gte.layers beside {', '.join(SHARED_LAYERS)}, and name it.",
-            FILE,
-        )
 
 
 def _check_dataset(params: Params) -> None:
@@ -93,7 +67,7 @@ def validate(params: Params) -> None:
         if str(params.get(key)) not in params.get(valid):
             raise unknown(key, params.get(key), params.get(valid))
     for arch in params.get("settings"):
-        if arch not in architectures():
+        if arch not in (*architectures(), ENSEMBLE):
             raise unknown("architecture under settings", arch, architectures())
     _check_dataset(params)
     uses_bfloat16(params.get("precision"), use_device(params.get("device")))
@@ -103,5 +77,5 @@ def validate(params: Params) -> None:
     wordnet_folder(params.get("wordnet"))
     for name in params.get("tolerances"):
         params.section(Tolerances, "tolerances", name)
-    for name in params.get("models"):
-        _check_model(params, name)
+    SiglipSettings.read(params).check_network()
+    check_models(params)

@@ -67,12 +67,12 @@ def test_without_parses_only_the_word_rules_are_computed(demo_test):
 
 
 def test_a_dataset_without_a_tag_file_is_tagged(demo_test, tmp_path, monkeypatch):
-    monkeypatch.setattr(tag_sets, "wordnet_folder", lambda folder: None)
+    monkeypatch.setattr(tag_sets, "wordnet_folder", lambda *places: None)
     shutil.copy(DEMO / "snli_1.0_test.jsonl.gz", tmp_path)
     found = TagSets.gather(tmp_path, demo_test, None)
     assert (found.manual, len(found.auto.of_pair)) == (None, len(demo_test))
     assert list(found.auto.not_computed) == ["SYNONYM", "ANTONYM"]
-    assert "wordnet-base" in found.auto.not_computed["SYNONYM"]
+    assert "gte download wordnet" in found.auto.not_computed["SYNONYM"]
     found.write(tmp_path / "tags.json")
     assert TagSets.read(tmp_path / "tags.json") == found
 

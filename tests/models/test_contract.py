@@ -34,6 +34,13 @@ def test_it_can_overfit_a_small_batch(rig):
     assert model.eval()(batch).argmax(1).tolist() == gold.tolist()
 
 
+def test_it_learns_two_classes(rig):
+    rig.blueprint = replace(rig.blueprint, labels=("0", "1"))
+    rig.pairs["label"] = ["0", "1", "1"] * 3
+    test_it_can_overfit_a_small_batch(rig)
+    assert rig.model()(rig.batch()).shape == (9, 2)
+
+
 def test_every_parameter_gets_a_gradient(rig):
     model = rig.model(train_embeddings=True).train()
     cross_entropy(model(rig.batch()), rig.gold).backward()
@@ -55,7 +62,10 @@ def test_padding_never_changes_a_prediction(rig):
             pad(x, (0, 5), value=2) for x in (sentences.words, sentences.spelled_as)
         )
         spellings = pad(sentences.spellings, (0, 3))
-        return replace(sentences, words=words, spelled_as=spelled_as, spellings=spellings)
+        if embedded := sentences.embedded:
+            embedded = replace(embedded, token_of=pad(embedded.token_of, (0, 5), value=2))
+        longer = {"words": words, "spelled_as": spelled_as, "spellings": spellings}
+        return replace(sentences, **longer, embedded=embedded)
 
     model, batch = rig.model(), rig.batch()
     longer = replace(batch, premise=padded(batch.premise), hypothesis=padded(batch.hypothesis))
@@ -73,7 +83,7 @@ def test_saving_and_loading_keep_the_logits(rig, tmp_path):
 @pytest.mark.parametrize("column", ["image_id", "premise_tokens", "hypothesis_tokens"])
 def test_it_reads_the_inputs_that_its_name_promises_and_no_others(rig, name, column):
     reads = {
-        "image_id": name.startswith(("v_", "vqa")),
+        "image_id": name.startswith(("v_", "vqa", "siglip")) and not name.endswith(("_h", "_text")),
         "premise_tokens": not name.endswith(("_h", "_hi")),
         "hypothesis_tokens": True,
     }
@@ -98,9 +108,9 @@ def test_the_same_seed_gives_the_same_predictions(rig, tmp_path):
 
 def test_a_training_step_at_the_published_size_lowers_the_loss(name, tmp_path):
     spec = spec_of(name, "paper")
-    shapes = {"vector": (4096,), "grid": (49, 512), "regions": (36, 2048)}
+    shapes = {"vector": (4096,), "grid": (49, 512), "regions": (36, 2048), "siglip/images": (768,)}
     rig = Rig(spec, tmp_path, count=3, shapes=shapes, vector_width=300)
-    model, batch = rig.model(dropout=0).train(), rig.batch()
+    model, batch = rig.model(dropout=0, input_dropout=0).train(), rig.batch()
     before = cross_entropy(model(batch), rig.gold)
     Optimiser(model, spec.settings.learning_rate / 100, spec.settings.clip_norm).step(before)
     assert cross_entropy(model(batch), rig.gold) < before

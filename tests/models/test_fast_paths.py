@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy
 from torch.testing import assert_close
 
 from gte.data.batch import map_tensors
+from gte.layers import encoders
 from gte.layers.dropout import Dropout
 from gte.training.optimiser import LazyAdam
 from gte.training.predict import predict_logits
@@ -26,7 +27,9 @@ def rig(request, tmp_path):
     return rig
 
 
-def test_training_gives_the_plain_logits_and_gradients(rig):
+@pytest.mark.parametrize("narrow", [1, 1000])  # with the project's LSTM, and with oneDNN's
+def test_training_gives_the_plain_logits_and_gradients(rig, narrow, monkeypatch):
+    monkeypatch.setattr(encoders, "_NARROW", narrow)
     fast, batch = rig.model(dropout=0).train(), rig.batch()
     ours, plain = fast(batch), plain_model(fast, share_weights=True)(plain_batch(batch))
     assert_close(ours, plain, atol=1e-5, rtol=1e-4)
@@ -62,10 +65,10 @@ def test_no_model_reads_a_value_from_its_device_or_the_gold_labels(rig):
 def test_prediction_encodes_a_shared_premise_and_image_once(tmp_path):
     rig = Rig(spec_of("v_bimpm"), tmp_path)
     model, rows = rig.model(), []
-    model.context.register_forward_pre_hook(lambda _, given: rows.append(len(given[0].lengths)))
+    model.represent.register_forward_pre_hook(lambda _, given: rows.append(len(given[0].lengths)))
     model.cells.register_forward_pre_hook(lambda _, given: rows.append(len(given[0])))
     predict_logits(model, rig.examples(premise_tokens="a dog", image_id="i0"), ALONE)
-    assert rows == [9, 1, 1]  # hypotheses, premises, images
+    assert rows == [1, 9, 1]  # premises, hypotheses, images
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5])

@@ -1,8 +1,11 @@
 """The pipeline and the gate as a user runs them, on a small synthetic dataset."""
 
 import json
+import re
+import shutil
 
 import pytest
+from model_builders import ENTRIES
 from projects import Project
 
 
@@ -53,6 +56,19 @@ def test_an_experiment_switches_the_headline_and_can_be_compared(project):
     assert {"Accuracy", "Accuracy by epoch"} <= plots["data"].keys()
 
 
+@pytest.mark.slow
+def test_the_command_in_the_message_switches_a_model_on(project):
+    params = project.read_params()
+    params["models"] |= {
+        name: ENTRIES[name] | {"enabled": ["paper"]} for name in ("esim_tree", "him")
+    }
+    project.write_params(params)
+    output = project.run("dvc", "exp", "run", "-S", "model=him", status=255)
+    output = project.run(*re.search("Switch it on with: (.*)", output)[1].split())
+    assert re.findall("Running stage 'train@(.*)'", output) == ["esim_tree", "him"]
+    assert project.read_json("reports/metrics.json")["test"]["n"] > 0
+
+
 def test_an_unknown_model_is_refused_before_anything_else_runs(project):
     output = project.run("dvc", "exp", "run", "-S", "model=nope", status=255)
     assert "Use one of: v_lstm, esim." in output
@@ -61,7 +77,7 @@ def test_an_unknown_model_is_refused_before_anything_else_runs(project):
 
 def test_the_gate_fails_on_a_model_broken_on_purpose(project, gte):
     assert gte("regress", "HEAD") == 0
-    project.edit("src/gte/models/esim.py", "return self.classify(", "return 0 * self.classify(")
+    project.edit("src/gte/models/esim.py", "classify(self.pooled(p", "classify(0 * self.pooled(p")
     assert gte("regress", "HEAD") == 1
     assert "stale. Changed since they were made: src/gte/models/esim.py." in gte.out
     project.run("dvc", "repro")
@@ -78,3 +94,12 @@ def test_a_fresh_clone_is_not_stale_until_a_setting_changes(project, gte, tmp_pa
     file.write_text(file.read_text().replace("epochs: 4", "epochs: 5"))
     assert gte("regress", "HEAD") == 1
     assert "settings.esim.quick" in gte.out
+
+
+def test_a_fresh_clone_of_a_partly_rerun_pipeline_is_stale(project, gte, tmp_path, monkeypatch):
+    monkeypatch.chdir((clone := project.clone(tmp_path / "clone")).folder)
+    clone.edit("src/gte/training/steps.py")
+    clone.run("dvc", "repro", "code_train")
+    shutil.rmtree("build")
+    assert gte("regress", "HEAD") == 1
+    assert "build/code/train.txt" in gte.out

@@ -4,16 +4,17 @@ import json
 
 import pytest
 from dvc.repo import Repo
-from model_builders import MODELS
 from projects import Project
 
-BIMPMS = {"bimpm", "v_bimpm", "v_bimpm_both", "v_bimpm_hi"}
+BIMPMS = {"bimpm", "v_bimpm"}
+MODELS = BIMPMS | {"lstm", "vqa_hi", "esim", "esim_tree"}
 
 
 @pytest.fixture(scope="module")
 def committed(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("project"))
     params = project.read_params() | {"dataset": "demo", "data_root": "data", "preset": "quick"}
+    params["models"] = {name: params["models"][name] for name in sorted(MODELS)}
     project.write_params(params)
     with Repo(str(project.folder)) as repo:
         names = [f"build/demo/pairs/{split}.parquet" for split in ("train", "dev")] + [
@@ -43,14 +44,28 @@ def retrained(project):
     ("file", "models"),
     [
         ("models/esim.py", {"esim"}),
+        ("models/esim_tree.py", {"esim_tree"}),
         ("layers/matching.py", BIMPMS),
-        ("layers/encoders.py", set(MODELS)),
+        ("layers/encoders.py", MODELS),
         ("report/render.py", set()),
     ],
 )
 def test_an_edit_retrains_exactly_the_models_that_use_the_file(project, file, models):
     project.edit(f"src/gte/{file}")
     assert retrained(project) == models
+
+
+def test_an_edit_to_the_rest_of_the_training_code_reaches_every_model_through_a_checksum(project):
+    project.run("dvc", "repro", "--force", "code_train")
+    before = (stamp := project.folder / "build/code/train.txt").read_text()
+    project.edit("src/gte/data/examples.py")
+    project.run("dvc", "repro", "code_train")
+    try:
+        assert stamp.read_text() != before
+        assert retrained(project) == MODELS
+    finally:
+        project.restore()
+        project.run("dvc", "checkout", "--force", "code_train")
 
 
 def test_a_setting_retrains_exactly_the_models_that_use_it(project):

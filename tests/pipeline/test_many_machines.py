@@ -12,7 +12,7 @@ from projects import Project, loopback_torchrun
 
 pytestmark = pytest.mark.slow
 PREDICTIONS = "build/demo/predictions/v_lstm.parquet"
-GRID = "build/demo/features/grid"
+VECTOR = "build/demo/features/vector"
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def kill_once(project, pattern, size=0, **variables):
 
 
 def test_a_killed_run_resumes_and_ends_with_the_same_predictions(finished, clone):
-    kill_once(clone, "features/*/grid-0/*.npy", 1_000_000)
+    kill_once(clone, "features/*/vector-0/*.npy", 20_000)
     kill_once(clone, "train-v_lstm/*/seed-3.safetensors")
     assert not (clone.folder / "build/demo/models/v_lstm").exists()
     clone.run("dvc", "repro", "headline")
@@ -55,12 +55,14 @@ def test_a_killed_run_resumes_and_ends_with_the_same_predictions(finished, clone
 
 
 def test_two_processes_make_the_features_and_predictions_of_one(finished, clone):
-    kill_once(clone, "features/*/grid-1/*.npy", 500_000, GTE_LAUNCHER=" ".join(loopback_torchrun()))
+    kill_once(
+        clone, "features/*/vector-1/*.npy", 10_000, GTE_LAUNCHER=" ".join(loopback_torchrun())
+    )
     clone.run("dvc", "repro", "headline", GTE_LAUNCHER=" ".join(loopback_torchrun()))
     assert "Resuming after" in clone.messages
-    assert clone.read_json(f"{GRID}/index.json") == finished.read_json(f"{GRID}/index.json")
-    grids = (np.load(project.folder / GRID / "features.npy") for project in (clone, finished))
-    np.testing.assert_allclose(*grids, atol=0.01, rtol=0.01)
+    assert clone.read_json(f"{VECTOR}/index.json") == finished.read_json(f"{VECTOR}/index.json")
+    vectors = (np.load(project.folder / VECTOR / "features.npy") for project in (clone, finished))
+    np.testing.assert_allclose(*vectors, atol=0.01, rtol=0.01)
     ours, theirs = (pd.read_parquet(project.folder / PREDICTIONS) for project in (clone, finished))
     keys = ["split", "seed", "pair_id"]
     assert ours[keys].equals(theirs[keys])

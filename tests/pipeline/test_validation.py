@@ -1,18 +1,8 @@
 import pytest
 from model_builders import spec_of
-from source_imports import ROOT
 
 from gte.errors import UserError
-from gte.params import Params
 from gte.validation import validate
-
-
-@pytest.fixture
-def params(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    params = Params.read()
-    params.values |= {"dataset": "demo", "data_root": "data", "preset": "quick"}
-    return params
 
 
 @pytest.mark.parametrize("preset", ["quick", "laptop", "paper"])
@@ -35,8 +25,20 @@ def params(monkeypatch):
         ("presets.{}.regions.network", "timm/detect", "need a DETR|unknown network"),
         ("wordnet", True, "no data.noun"),
         ("precision", "half", "Use one of: auto, float32"),
-        ("models.esim.arch", "bert", "Use one of: bimpm, esim, lstm, vqa"),
-        ("models.esim.grounding", "both", "Use one of: none"),
+        ("models.esim.arch", "bert", "Use one of: bimpm, decomposable_attention, esim, "),
+        ("models.esim.grounding", "h", "Use one of: none"),
+        ("models.esim.enabled", "no", "write true, false, or a list"),
+        ("models.siglip_h.layers", "absent", "imports attention"),
+        ("models.him.layers", "absent", "Set its features to trained/none, its layers"),
+        ("settings.ensemble", {}, "settings.ensemble.* is missing"),
+        ("models.esim.enabled", ["labtop"], 'models.esim.enabled "labtop"'),
+        ("models.v_bimpm.enabled", False, "-S models.v_bimpm.enabled=true -S model=v_bimpm"),
+        ("models.him.settings", None, "members is missing"),
+        ("models.him.settings.members", ["esim", "v_esim"], "must be models with its grounding"),
+        ("models.him.settings.members", ["esim", "esim"], "a member twice"),
+        ("models.him.features", "none", "Set its features to trained/none"),
+        ("presets.{}.siglip.network", "openai/clip", "unknown network"),
+        ("settings.esim.{}.seeds", [1, 1], "seeds of .* repeat|differ in seeds"),
         ("models.esim.layers", "fusion", "imports attention"),
         ("models.vqa.features", "grid", "Set its features to regions"),
         ("models.a; b", {}, "cannot name a model"),

@@ -64,8 +64,10 @@ def read(report, number):
 
 
 def test_each_visual_model_has_the_blind_twin_that_reads_the_same_text():
-    families = {"v_lstm": "lstm", "vqa": "lstm", "v_bimpm": "bimpm"}
+    families = {"v_lstm": "lstm", "vqa": "lstm", "v_bimpm": "bimpm", "v_esim": "esim"}
     expected = {name + end: twin for name, twin in families.items() for end in ("", "_both")}
+    expected |= {"siglip": "siglip_text", "siglip_hi": "siglip_h"}
+    expected["siglip_esim"] = "siglip_esim_text"
     assert expected | {f"{name}_hi": "lstm_h" for name in families} == TWINS
 
 

@@ -8,7 +8,7 @@ from source_imports import ROOT
 from torch.testing import assert_close
 from two_processes import observe
 
-MODELS = ("v_lstm", "vqa_both", "v_bimpm", "esim")
+MODELS = ("v_lstm", "vqa_both", "v_bimpm", "v_esim", "esim_tree", "siglip")
 
 
 def test_two_processes_give_the_gradients_of_one_and_predict_each_pair_once(tmp_path, monkeypatch):

@@ -3,11 +3,9 @@ import torch
 from model_builders import ALONE, MODELS, Rig, spec_of
 from torch.testing import assert_close
 
-from gte.data.examples import Examples
 from gte.distributed import World
 from gte.training.predict import predict_logits
 from gte.training.steps import Stepper, uses_bfloat16
-from gte.vision.feed import FeatureFeed
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
 GPU = World(torch.device("cuda", 0))
@@ -20,7 +18,7 @@ def rig(request, tmp_path):
 
 @pytest.fixture
 def examples(rig):
-    return Examples(rig.pairs, rig.blueprint.lexicon, FeatureFeed(rig.store, GPU.device))
+    return rig.examples(GPU.device)
 
 
 def test_the_gpu_predicts_what_the_cpu_does(rig, examples):

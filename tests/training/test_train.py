@@ -12,7 +12,7 @@ from model_builders import ALONE, spec_of
 from gte.data.vsnli import DataSettings, prepare
 from gte.errors import UserError, friendly_errors
 from gte.paths import Paths
-from gte.training import steps
+from gte.training import saved, steps
 from gte.training.checkpoint import Checkpoint
 from gte.training.train import train
 
@@ -86,3 +86,10 @@ def test_bfloat16_is_refused_where_it_would_be_emulated(paths, monkeypatch):
     monkeypatch.setattr(steps, "_has_bfloat16", lambda device: False)
     with pytest.raises(UserError, match="no bfloat16 instructions"):
         trained(paths, "bfloat16")
+
+
+def test_a_saved_model_changes_with_the_code_that_trained_it(paths, monkeypatch):
+    weights, before = trained(paths), (paths.model("model") / "model.json").read_text()
+    monkeypatch.setattr(saved, "loaded_code", lambda: ["an edit that changes no weight"])
+    assert trained(paths) == weights
+    assert (paths.model("model") / "model.json").read_text() != before

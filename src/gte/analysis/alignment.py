@@ -8,26 +8,31 @@ import pandas as pd
 
 from gte.analysis.outcomes import Outcomes, codes, in_seed_order
 from gte.console import note
-from gte.data.gold import Gold, hypotheses_by_id, letters, refuse_shifted_ids
-from gte.data.predictions import PredictionFile
+from gte.data.gold import Gold, letters, refuse_shifted_ids, shifted
+from gte.data.predictions import PredictionFile, score_column
 from gte.errors import UserError, examples
 
 
-def _text_keys(rows: pd.DataFrame) -> list[tuple[str, str]]:
-    premises, hypotheses = (map(letters, rows[side].tolist()) for side in ("premise", "hypothesis"))
-    return list(zip(premises, hypotheses, strict=True))
+def _text_keys(rows: pd.DataFrame, columns: list[str]) -> list[tuple[str, ...]]:
+    return list(zip(*(map(letters, rows[column].tolist()) for column in columns), strict=True))
 
 
 def _ids_by_text(path: Path, rows: pd.DataFrame, gold: Gold) -> list[str]:
     known = pd.concat([gold.pairs, gold.others])  # Scored pairs come first.
+    columns = ["premise", "hypothesis"][not gold.task.premises :]
+    if "image" in rows:  # It tells equal texts apart, unless the file shows foils.
+        known = known.assign(image=known["image_id"])
+        with_image = [*columns, "image"]
+        if set(_text_keys(rows, with_image)) <= set(_text_keys(known, with_image)):
+            columns = with_image
     by_label = "gold" in rows and bool((rows["gold"] != "").any())
-    labels = known["label"].where(codes(known["label"]) >= 0, "").tolist()
+    labels = known["label"].where(known["label"].isin(gold.task.labels), "").tolist()
     candidates: dict[tuple[object, ...], list[str]] = defaultdict(list)
-    for key, label, pair in zip(_text_keys(known), labels, known["pair_id"], strict=True):
+    for key, label, pair in zip(_text_keys(known, columns), labels, known["pair_id"], strict=True):
         candidates[key, by_label and label].append(pair)
     groups: dict[tuple[object, ...], list[int]] = defaultdict(list)
     claimed = rows["gold"].tolist() if by_label else [False] * len(rows)
-    for position, (key, label) in enumerate(zip(_text_keys(rows), claimed, strict=True)):
+    for position, (key, label) in enumerate(zip(_text_keys(rows, columns), claimed, strict=True)):
         groups[key, label].append(position)
 
     ids = [f'"{hypothesis}"' for hypothesis in rows["hypothesis"].tolist()]  # shown if unknown
@@ -55,10 +60,11 @@ def _missing_remedy(missing: "pd.Series[bool]", gold: Gold) -> str:
     return f"Predict the missing pairs, or pass --partial to score a part of {gold.split}."
 
 
-def _one_run(path: Path, rows: pd.DataFrame, gold: Gold, partial: bool, run: str) -> np.ndarray:
-    """The predicted code for each of the gold pairs, or -1."""
-    hypotheses = hypotheses_by_id(gold.pairs, gold.others)
-    if "pair_id" not in rows and "id" in rows and rows["id"].isin(list(hypotheses)).all():
+def _one_run(path: Path, rows: pd.DataFrame, gold: Gold, partial: bool, run: str) -> pd.DataFrame:
+    """The row for each of the gold pairs, or an empty one."""
+    hypotheses = gold.hypotheses
+    may_be_ids = "pair_id" not in rows and "id" in rows and rows["id"].isin(list(hypotheses)).all()
+    if may_be_ids and not shifted(rows["id"], rows["hypothesis"], hypotheses).any():
         rows = rows.rename(columns={"id": "pair_id"})  # Otherwise it just numbers the rows.
     if "pair_id" in rows:
         refuse_shifted_ids(path, rows, hypotheses)
@@ -98,9 +104,16 @@ def _one_run(path: Path, rows: pd.DataFrame, gold: Gold, partial: bool, run: str
                 path,
                 rows.index[differs][0],
             )
-    predicted = np.full(len(gold.pairs), -1)
-    predicted[places] = codes(rows["prediction"])
-    return predicted
+    return rows.set_axis(places).reindex(range(len(gold.pairs)))
+
+
+def _probabilities(runs: list[pd.DataFrame], labels: tuple[str, ...]) -> np.ndarray | None:
+    """None unless the file's scores are probabilities, up to rounding."""
+    columns = list(map(score_column, labels))
+    if columns[0] not in runs[0]:
+        return None
+    scores = np.stack([rows[columns].to_numpy(float) for rows in runs])
+    return None if (scores < 0).any() or (abs(scores.sum(2) - 1) > 0.02).any() else scores
 
 
 def align(file: PredictionFile, gold: Gold, partial: bool = False) -> Outcomes:
@@ -108,13 +121,22 @@ def align(file: PredictionFile, gold: Gold, partial: bool = False) -> Outcomes:
     seeds = file.rows["seed"]
     runs = {seed: file.rows[seeds == seed] for seed in in_seed_order(seeds.unique())}
     named = {seed: f" of seed {seed}" if len(runs) > 1 else "" for seed in runs}
-    predicted = np.stack([_one_run(file.path, runs[s], gold, partial, named[s]) for s in runs])
+    rows, labels = (
+        [_one_run(file.path, runs[s], gold, partial, named[s]) for s in runs],
+        gold.task.labels,
+    )
+    predicted = np.stack([codes(run["prediction"], labels) for run in rows])
     covered = predicted.min(axis=0) >= 0
     if not covered.any():
         raise UserError("no pair is predicted under every seed.", "Check its seeds.", file.path)
     if not covered.all():
         note(f"{file.path}: scoring {covered.sum():,} of the {len(covered):,} pairs.")
-    outcomes = Outcomes(gold.pairs, predicted, tuple(runs)).where(covered)
+    pairs = (
+        gold.pairs.assign(shown=rows[0]["image"].to_numpy()) if "image" in rows[0] else gold.pairs
+    )
+    outcomes = Outcomes(pairs, predicted, tuple(runs), labels, _probabilities(rows, labels)).where(
+        covered
+    )
     if file.rivals and outcomes.right.all():
         raise UserError(
             f'"label" holds the gold labels, so the predictions may be in {examples(file.rivals)}.',

@@ -8,16 +8,19 @@ import pandas as pd
 from scipy.special import betaincinv
 
 RESAMPLES = 2000
-FEWEST_IMAGES = 10
+FEWEST_IMAGES, _MANY_IMAGES = 10, 5000
 _FEWEST_IF_UNANIMOUS = 300  # From here, the exact interval of a difference is within about a point.
 
 
-@lru_cache(maxsize=12)
+@lru_cache(maxsize=64)
 def _draws(images: int) -> np.ndarray:
     """How often each resample holds each image. Seeded, so a report never changes by chance."""
     random = np.random.default_rng(0)
     drawn = (random.integers(images, size=images) for _ in range(RESAMPLES))
-    return np.array([np.bincount(one, minlength=images) for one in drawn], dtype=np.float32)
+    kind = (
+        np.float32 if images < _MANY_IMAGES else np.uint8
+    )  # the former is faster, the latter smaller
+    return np.stack([np.bincount(one, minlength=images).astype(kind) for one in drawn])
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,8 @@ def estimate(values: np.ndarray, image_ids: "pd.Series[str]") -> Estimate:
     else:
         # Whole numbers add up exactly in float32, so every machine gets the same interval.
         totals = np.stack([np.bincount(image_of, values.sum(0)), np.bincount(image_of)], axis=1)
-        sums, sizes = (_draws(len(images)) @ totals.astype(np.float32)).astype(float).T
+        parts = (part @ totals.astype(np.float32) for part in np.split(_draws(len(images)), 20))
+        sums, sizes = np.concatenate(list(parts)).astype(float).T
         low, high = np.percentile(sums / sizes / len(values), [2.5, 97.5])
     runs, n = values.shape
     sd = 100 * float(values.mean(1).std(ddof=1)) if runs > 1 else None

@@ -1,12 +1,15 @@
 """What made a report: the commit, the settings and the inputs' checksums."""
 
 import subprocess
+from importlib.metadata import version
 from typing import Any
 
 from gte.analysis.tag_sets import TagSets
 from gte.data.pairs import SUMMARY
 from gte.formats import Format
 from gte.params import Params
+from gte.roster import ENSEMBLE
+from gte.switches import switched_on
 
 FORMAT = Format("run", 1)
 
@@ -24,6 +27,7 @@ def code_version(*code: str) -> dict[str, Any]:
     """The last commit that changed `code`, so that committing a report does not outdate it."""
     commit = git("log", "-1", "--format=%H", "--", *code)
     return {
+        "package": version("grounded-entailment"),
         "commit": commit.strip() if commit else None,
         "uncommitted_code": bool(git("status", "--porcelain", "--", *code)),
     }
@@ -34,8 +38,8 @@ def tag_checksums(tags: TagSets) -> dict[str, str]:
 
 
 def describe_run(params: Params, tags: TagSets, networks: dict[str, Any]) -> dict[str, Any]:
-    models = params.get("models")
-    archs = dict.fromkeys(entry["arch"] for entry in models.values())
+    models = switched_on(params)
+    archs = dict.fromkeys(entry["arch"] for entry in models.values() if entry["arch"] != ENSEMBLE)
     return {
         "dataset": params.paths.dataset,
         "preset": params.preset,

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from gte.errors import UserError
 from gte.paths import Paths
 
@@ -25,6 +27,21 @@ def _causes(entries: list[Any], paths: Paths) -> Iterator[str]:
                 yield name
 
 
+def _outdated_inputs() -> dict[str, list[str]]:
+    """Inputs that were remade after a stage read them. A fresh clone shows those only here."""
+    lock = Path("dvc.lock")
+    stages = (yaml.safe_load(lock.read_bytes()).get("stages") or {}) if lock.is_file() else {}
+    made = {out["path"]: out.get("md5") for one in stages.values() for out in one.get("outs", [])}
+    return {
+        name: [
+            d["path"]
+            for d in one.get("deps", [])
+            if made.get(d["path"]) not in (None, d.get("md5"))
+        ]
+        for name, one in stages.items()
+    }
+
+
 def stale_stages(paths: Paths) -> dict[str, list[str]]:
     command = [sys.executable, "-m", "dvc", "status", "--json"]
     done = subprocess.run(command, capture_output=True, encoding="utf-8")
@@ -33,5 +50,9 @@ def stale_stages(paths: Paths) -> dict[str, list[str]]:
         raise UserError(cause, "Correct that; the gate needs it to see whether reports are stale.")
     status = json.loads(done.stdout)
     status.pop("validate", None)  # It watches every setting, and affects no result.
-    causes = {stage: list(_causes(entries, paths)) for stage, entries in status.items()}
+    outdated = _outdated_inputs()
+    causes = {
+        stage: list(dict.fromkeys([*_causes(entries, paths), *outdated.get(stage, [])]))
+        for stage, entries in status.items()
+    }
     return {stage: found for stage, found in causes.items() if found}

@@ -1,21 +1,39 @@
 """Everything that a report is computed from, whoever made the predictions."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gte.analysis.outcomes import Outcomes, codes, in_seed_order
+from gte.analysis.rivals import blind_twins
 from gte.analysis.tag_sets import TagSets
-from gte.data.describe import describe_overlap, describe_split, describe_vectors
+from gte.data.costs import Cost
+from gte.data.describe import (
+    describe_overlap,
+    describe_shared_pairs,
+    describe_split,
+    describe_vectors,
+    kept,
+)
 from gte.data.pairs import SUMMARY, read_pairs
 from gte.data.records import PREDICTIONS
+from gte.data.task import Task
 from gte.errors import UserError
 from gte.params import Params
 from gte.paths import Paths
-from gte.schema import FOILED_SPLITS, SCORED_SPLITS, Grounding
+from gte.roster import obstacle
+from gte.schema import FOILED_SPLITS, LABELS, SCORED_SPLITS, Grounding
+from gte.switches import needed
+
+_SEEN_BEFORE = (
+    "SigLIP was trained on images and texts from the web, which may include these photographs "
+    "and their captions."
+)
 
 
 @dataclass(frozen=True)
@@ -29,9 +47,24 @@ class Study:
     twins: dict[str, str]  # each visual model's blind twin
     tags: TagSets
     histories: dict[str, pd.DataFrame] = field(default_factory=dict)
+    labels: tuple[str, ...] = LABELS
+    left_out: dict[str, str] = field(
+        default_factory=dict
+    )  # models that the data cannot run, and why
+    audits: dict[str, dict[str, Any]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # how the data departs from V-SNLI
+    hard_from: tuple[str, ...] = ()  # the models whose errors are the hard split
+    premise_free: tuple[str, ...] = ()  # the models that read no premise
+    caveats: list[str] = field(default_factory=list)  # about the models
+    costs: dict[str, Cost] = field(default_factory=dict)
 
     def get(self, model: str, split: str) -> Outcomes | None:
         return self.outcomes.get(model, {}).get(split)
+
+    def twin_on(self, model: str, split: str) -> Outcomes | None:
+        """None on a hard split made of that twin's errors, where any other model would beat it."""
+        twin = self.twins.get(model, "")
+        return None if split == "hard" and twin in self.hard_from else self.get(twin, split)
 
     def metrics(self) -> dict[str, dict[str, Any]]:
         return {model: scores(splits) for model, splits in self.outcomes.items()}
@@ -41,80 +74,119 @@ def scores(splits: Mapping[str, Outcomes]) -> dict[str, Any]:
     return {split: outcomes.score() for split, outcomes in splits.items()}
 
 
-def blind_twins(models: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
-    """The blind model of the same architecture that reads the same text, or else the LSTM's."""
-    name_of: dict[tuple[str, str], str] = {}
-    for name, entry in models.items():
-        name_of.setdefault((entry["arch"], entry["grounding"]), name)
-    twins = {}
-    for name, entry in models.items():
-        grounding = Grounding(entry["grounding"])
-        blind = Grounding.NONE if grounding.reads_premise else Grounding.H
-        twin = name_of.get((entry["arch"], blind), name_of.get(("lstm", blind)))
-        if grounding.reads_image and twin:
-            twins[name] = twin
-    return twins
-
-
 def scored_pairs(paths: Paths) -> dict[str, pd.DataFrame]:
     return {split: read_pairs(paths.pairs(split)) for split in SCORED_SPLITS}
 
 
-def read_outcomes(file: Path, pairs: Mapping[str, pd.DataFrame]) -> dict[str, Outcomes]:
+def outcomes_of(
+    rows: pd.DataFrame, gold: pd.DataFrame, labels: tuple[str, ...], file: Path
+) -> Outcomes:
+    """One split's records, in the order of its pairs."""
+    by_seed = {str(seed): run.set_index("pair_id") for seed, run in rows.groupby("seed")}
+    if any(
+        sorted(run.index.tolist()) != sorted(gold["pair_id"].tolist()) for run in by_seed.values()
+    ):
+        raise UserError("these are not the dataset's pairs.", "Run `dvc repro`.", file)
+    seeds = in_seed_order(by_seed)
+    runs = [by_seed[seed].reindex(gold["pair_id"]) for seed in seeds]
+    predicted = np.stack([codes(run["prediction"], labels) for run in runs])
+    if "image_id" in rows:
+        gold = gold.assign(shown=runs[0]["image_id"].to_numpy())
+    chances = (
+        np.stack([run[list(labels)].to_numpy() for run in runs]) if labels[0] in rows else None
+    )
+    return Outcomes(gold, predicted, tuple(seeds), labels, chances)
+
+
+def read_outcomes(
+    file: Path, pairs: Mapping[str, pd.DataFrame], labels: tuple[str, ...] = LABELS
+) -> dict[str, Outcomes]:
     """A model's outcomes on each split, from the pipeline's own records."""
-    records = PREDICTIONS.read_parquet(file, ["split", "seed", "pair_id", "prediction"])
-    outcomes = {}
-    for split, rows in records.groupby("split", sort=False):
-        gold = pairs[FOILED_SPLITS.get(str(split), str(split))]
-        seeds = in_seed_order(rows["seed"].unique())
-        coded = rows.assign(code=codes(rows["prediction"]), seed=rows["seed"].astype(str))
-        table = coded.pivot(index="seed", columns="pair_id", values="code")
-        if set(table.columns) != set(gold["pair_id"]) or table.isna().any(axis=None):
-            raise UserError(f"these are not {split}'s pairs.", "Run `dvc repro`.", file)
-        predicted = table.loc[seeds, gold["pair_id"].tolist()].to_numpy(dtype=int)
-        outcomes[str(split)] = Outcomes(gold, predicted, tuple(seeds))
-    return outcomes
+    return {
+        str(split): outcomes_of(
+            rows, pairs[FOILED_SPLITS.get(str(split), str(split))], labels, file
+        )
+        for split, rows in PREDICTIONS.read_parquet(file).groupby("split", sort=False)
+    }
 
 
-def _source(params: Params, summary: dict[str, Any]) -> str:
+def _source(params: Params, summary: dict[str, Any], runs: set[int]) -> str:
     def setting(*keys: str) -> Any:
         return params.get("presets", params.preset, *keys)
 
-    train, test = (summary["splits"][split]["with_image"] for split in ("train", "test"))
+    train, test = (kept(summary["splits"][split]) for split in ("train", "test"))
     seeds = len(setting("seeds"))
     local = (
         f" with the weights of {Path(file).name}"
         if (file := setting("features", "weights"))
         else ""
     )
+    backbone = f"backbone {setting('features', 'network')}{local}"
+    if not (summary["images"] and needed(params, "vector", "grid")):
+        backbone = "no images"
+    if needed(params, "siglip/text"):
+        backbone += ", and frozen SigLIP for the models named after it"
+    others = " or ".join(map(str, sorted(runs - {seeds})))
+    counted = f"{seeds} seed{'s' * (seeds > 1)}" + f" ({others} for some models)" * bool(others)
+    derived = " Hard is the test pairs that lstm_h gets wrong." * ("hard" not in summary["splits"])
     return (
         f"Data: {params.paths.dataset} ({train:,} training and {test:,} test pairs). "
-        f"Preset {params.preset}, {seeds} seed{'s' * (seeds > 1)}, "
-        f"backbone {setting('features', 'network')}{local}. {summary['notice'] or ''}"
+        f"Preset {params.preset}, {counted}, {backbone}.{derived} "
+        f"{summary['notice'] or ''}"
     ).strip()
 
 
-def load_study(params: Params) -> Study:
-    paths = params.paths
-    summary, pairs, models = (
-        SUMMARY.read_json(paths.summary),
-        scored_pairs(paths),
-        params.get("models"),
-    )
-    regions = params.get("presets", params.preset, "regions")
+def _about(params: Params, summary: dict[str, Any]) -> list[str]:
+    lines = [describe_split(split, counts) for split, counts in summary["splits"].items()]
+    lines += [describe_shared_pairs(summary["shared_pairs"])] if "shared_pairs" in summary else []
+    lines.append(describe_vectors(summary["vectors"]))
+    if summary["images"]:
+        regions, given = (
+            params.get("presets", params.preset, "regions"),
+            summary.get("region_files"),
+        )
+        made = (
+            f"from {', '.join(given)}"
+            if given
+            else f"{regions['boxes']} boxes on {regions['network']}"
+        )
+        lines.append(describe_overlap(summary["shared_images"]))
+        lines += [f"Regions are {made}." for _ in needed(params, "regions")]
+    return lines
+
+
+def load_study(params: Params, audited: bool = False) -> Study:
+    """With `audited`, it holds the report's audit.json."""
+    paths, task = params.paths, Task.read(params.paths.task)
+    summary, pairs = SUMMARY.read_json(paths.summary), scored_pairs(paths)
+    obstacles = {name: obstacle(params, name, task) for name in params.get("models")}
+    models = {name: params.get("models", name) for name, why in obstacles.items() if not why}
+    counts = {split: found.get("balance", found) for split, found in summary["splits"].items()}
+    outcomes = {name: read_outcomes(paths.predictions(name), pairs, task.labels) for name in models}
+    twins = blind_twins(params.get("models"))
     return Study(
         name=paths.dataset,
-        source=_source(params, summary),
-        about=[
-            *(describe_split(split, counts) for split, counts in summary["splits"].items()),
-            describe_overlap(summary["shared_images"]),
-            describe_vectors(summary["vectors"]),
-            f"Regions are {regions['boxes']} boxes on {regions['network']}.",
-        ],
-        counts=summary["splits"],
+        source=_source(params, summary, {len(by["test"].seeds) for by in outcomes.values()}),
+        about=_about(params, summary),
+        counts=counts
+        | {"hard": {x: int((pairs["hard"]["label"] == x).sum()) for x in task.labels}},
         pairs={split: pairs[split] for split in ("test", "hard")},
-        outcomes={name: read_outcomes(paths.predictions(name), pairs) for name in models},
-        twins=blind_twins(models),
+        outcomes=outcomes,
+        twins={name: twin for name, twin in twins.items() if {name, twin} <= models.keys()},
+        costs={name: cost for name in models if (cost := Cost.read(paths.cost(name)))},
         tags=TagSets.read(paths.tags),
         histories={name: pd.read_csv(paths.history(name)) for name in models},
+        labels=task.labels,
+        left_out={name: why for name, why in obstacles.items() if why},
+        audits=json.loads((paths.reports / "audit.json").read_bytes()) if audited else {},
+        notes=summary.get("notes", []),
+        premise_free=tuple(
+            n for n, e in models.items() if not Grounding(e["grounding"]).reads_premise
+        ),
+        caveats=[_SEEN_BEFORE for _ in needed(params, "siglip/text")],
+        hard_from=()
+        if "hard" in counts
+        else tuple(
+            n for n, e in models.items() if (e["arch"], e["grounding"]) == ("lstm", Grounding.H)
+        ),
     )

@@ -9,7 +9,7 @@ from gte.analysis.tagger import tag_pairs
 from gte.console import note
 from gte.data.folder import find_tags
 from gte.data.gold import known_pairs
-from gte.data.tags import AUTOMATIC, MANUAL, Tags, read_tags
+from gte.data.tags import FILE_KINDS, Tags, read_tags
 from gte.data.wordnet import WordNet, wordnet_folder
 from gte.formats import Format
 
@@ -27,8 +27,8 @@ class TagSets:
         """Read the folder's tag files; with no file of automatic tags, tag `pairs`."""
         known = known_pairs(folder)
 
-        def read(kind: str, names: tuple[str, ...]) -> Tags | None:
-            path = find_tags(folder, kind)
+        def read(kind: str) -> Tags | None:
+            path, names = find_tags(folder, kind), FILE_KINDS[kind]
             if path is None:
                 return None
             tags = read_tags(path, names, known)
@@ -36,13 +36,17 @@ class TagSets:
                 note(f"{path.name} has tags that the paper lacks: {', '.join(own)}.")
             return tags
 
-        auto = read("auto", AUTOMATIC)
+        auto = read("auto")
         if auto is None:
-            place = wordnet_folder(wordnet)
+            place = wordnet_folder(wordnet, folder)
             auto = tag_pairs(pairs.drop_duplicates("pair_id"), WordNet(place) if place else None)
         for tag, reason in auto.not_computed.items():
             note(f"{tag} is not computed: {reason}")
-        return cls(auto, read("manual", MANUAL), read("hurt", MANUAL))
+        return cls(auto, read("manual"), read("hurt"))
+
+    def sampled(self) -> dict[str, Tags]:
+        """Those whose pairs were not chosen by any model's answers."""
+        return {"auto": self.auto, **({"manual": self.manual} if self.manual else {})}
 
     def write(self, path: Path) -> None:
         FORMAT.write_json(path, asdict(self))

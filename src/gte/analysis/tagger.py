@@ -83,8 +83,8 @@ def tag_pairs(pairs: pd.DataFrame, thesaurus: Thesaurus | None) -> Tags:
     if thesaurus is None:
         not_computed = dict.fromkeys(
             ("SYNONYM", "ANTONYM"),
-            "WordNet was not found. Install it (Debian: wordnet-base) and run "
-            "dvc repro --force --downstream tags, or set wordnet in params.yaml to its folder.",
+            "WordNet was not found. Fetch it into the dataset's folder with gte download wordnet, "
+            "or set wordnet in params.yaml to its folder.",
         )
     else:
         rules["SYNONYM"] = _related(thesaurus.lemma, thesaurus.synonyms)

@@ -9,7 +9,8 @@ from gte.cli.outcomes import load_outcomes
 from gte.cli.output import show
 from gte.console import note
 from gte.data.gold import known_pairs, read_gold
-from gte.data.images import image_files
+from gte.data.images import locate_images
+from gte.data.snli import image_names
 from gte.data.tags import PHENOMENA, write_tags
 from gte.errors import UserError
 from gte.report.annotation import merge as merge_sheets
@@ -42,7 +43,9 @@ def export(arguments: Namespace) -> None:
             cause = f"cannot draw {arguments.sample:,} of {len(pairs):,} pairs."
             raise UserError(cause, f"Give --sample a number from 1 to {len(pairs)}.")
         pairs = pairs.sample(arguments.sample, random_state=arguments.sample_seed % 2**32)
-    images = {name: files[0] for name, files in image_files(arguments.data).items()}
+    images = {
+        name: files[0] for name, files in locate_images(arguments.data, image_names(pairs)).items()
+    }
     write_sheet(pairs, images, arguments.sheet)
     absent = int((~pairs["image_id"].isin(list(images))).sum())
     warning = f" {absent:,} have no image there; --with-image leaves such out." if absent else ""

@@ -9,11 +9,13 @@ from typing import Any
 from gte.errors import friendly_errors
 from gte.schema import FOILED_SPLITS, LABELS, SCORED_SPLITS, SPLITS
 
+DOWNLOADS = ("paper", "snli", "hard", "glove", "wordnet", "tags", "predictions", "flickr30k")
+
 
 def _label_order(text: str) -> list[str]:
     order = [label.strip().lower() for label in text.split(",")]
-    if sorted(order) != sorted(LABELS):
-        raise argparse.ArgumentTypeError(f"give {', '.join(LABELS)} in your order, with commas")
+    if len(order) < 2 or len(set(order)) < len(order) or not all(order):
+        raise argparse.ArgumentTypeError(f"give each label once, as in {','.join(LABELS)}")
     return order
 
 
@@ -46,7 +48,7 @@ def _add_prediction_options(parser: argparse.ArgumentParser, split: str | None) 
     )
     add("--with-image", action="store_true", help="only the pairs that have an image")
     add("--partial", action="store_true", help="allow pairs without a prediction")
-    add("--labels", type=_label_order, metavar="A,B,C", help="the labels that 0, 1 and 2 mean")
+    add("--labels", type=_label_order, metavar="A,B,C", help="the labels that 0, 1, 2... mean")
     add("--seed", help="take one run from a file that has several")
 
 
@@ -74,14 +76,83 @@ def _add_annotate(commands: Any) -> None:
     merge.add_argument("--tag", action="append", default=[], help="allow a tag of your own")
 
 
+def _add_set_up(commands: Any) -> None:
+    init = _command(
+        commands, "init", "init.init", "Make a project, or update one after an upgrade."
+    )
+    init.add_argument("folder", type=Path, metavar="DIR")
+
+    add = _command(
+        commands, "download", "download.download", "Fetch the study's public files."
+    ).add_argument
+    add("names", nargs="+", choices=DOWNLOADS, metavar="NAME", help=", ".join(DOWNLOADS))
+    add("--to", type=Path, default=Path("data/vsnli"), metavar="DIR", help="default: data/vsnli")
+    add("--mirror", metavar="URL", help="a served copy of such a folder, in place of the sources")
+
+    check = _command(commands, "check", "check.check", "Report on a dataset, and all its problems.")
+    check.add_argument("folder", type=Path, metavar="DIR")
+
+
+def _add_predict(commands: Any) -> None:
+    add = _command(
+        commands, "predict", "predict.predict", "Run a saved model on a pair or a file."
+    ).add_argument
+    add("model", type=Path, metavar="MODEL_DIR")
+    add("--premise", metavar="P")
+    add("--hypothesis", metavar="H")
+    add("--image", type=Path, metavar="F")
+    add("--file", type=Path, help="a table of pairs, in place of those three")
+    add("--images", type=Path, metavar="DIR", help="its images' folder; default: the table's")
+    add("--out", type=Path, metavar="CSV", help="default: standard output")
+    add("--seed", type=_whole_number, help="default: the first that was trained")
+    add("--device", choices=("auto", "cpu", "cuda", "mps"), default="auto")
+    add(
+        "--network", type=Path, metavar="DIR", help="the image network, if the model lacks its copy"
+    )
+
+
+def _add_audit(commands: Any) -> None:
+    swaps = _command(
+        commands, "swaps", "audit.swaps", "Write the inputs for auditing your own model."
+    )
+    _add_data(swaps)
+    add = swaps.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="a new folder for the plans")
+    add("--split", choices=SCORED_SPLITS, default="test", help="default: test")
+    add("--with-image", action="store_true", help="only the pairs that have an image")
+    add("--swaps", type=_whole_number, metavar="N", help="random swaps; default: 5")
+    add("--emap-examples", type=_whole_number, metavar="N", help="default and least: 100")
+    add("--seed", type=_whole_number, help="default: 0")
+    add(
+        "--features", type=Path, metavar="DIR", help="image vectors, for the least and most similar"
+    )
+
+    audit = _command(commands, "audit", "audit.audit", "Judge whether a model uses the image.")
+    add = audit.add_argument
+    add("predictions", type=Path, metavar="PRED", help="with each pair's own image")
+    add("swapped", type=Path, nargs="*", metavar="SWAPPED", help="under one random swap each")
+    _add_prediction_options(audit, "test")
+    for flags, meaning in (
+        (("--least-similar", "--foil"), "predictions with the paper's foils"),
+        (("--most-similar",), "predictions with the most similar other image"),
+        (("--mean",), "predictions with the mean feature"),
+        (("--emap",), "probabilities for the rows of emap.jsonl"),
+        (("--blind-twin",), "a blind model's predictions"),
+        (("--shuffled-control",), "those of the model retrained on shuffled images"),
+    ):
+        add(*flags, type=Path, metavar="FILE", help=meaning)
+    add("--margin", type=float, metavar="POINTS", help="for ignores_image; default: 1")
+    add("--max-flips", type=float, metavar="PERCENT", help="for ignores_image; default: 2")
+
+
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="gte", description="Grounded Textual Entailment. `dvc repro` runs the study itself."
     )
     commands = root.add_subparsers(required=True, metavar="COMMAND")
 
-    check = _command(commands, "check", "check.check", "Count a dataset's pairs, images and words.")
-    check.add_argument("folder", type=Path, metavar="DIR")
+    _add_set_up(commands)
+    _add_predict(commands)
 
     score = _command(commands, "score", "score.score", "Score a prediction file.")
     score.add_argument("predictions", type=Path, metavar="PRED")
@@ -92,6 +163,7 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("b", type=Path, metavar="B", help="another")
     _add_prediction_options(compare, "test")
 
+    _add_audit(commands)
     _add_annotate(commands)
 
     gate = _command(commands, "regress", "regress.gate", "Fail if accuracy fell since a revision.")

@@ -1,5 +1,7 @@
-"""The two formats in which the paper's authors published predictions. Neither has pair ids."""
+"""The formats in which the paper's authors published V-SNLI and their predictions."""
 
+import csv
+import re
 from itertools import islice
 from pathlib import Path
 
@@ -7,12 +9,23 @@ import pandas as pd
 
 from gte.data.delimited import DELIMITERS, split_rows
 from gte.data.sheet import Sheet, plain
-from gte.data.text import open_bytes, open_text
+from gte.data.text import first_bytes, first_text, open_text
 from gte.errors import UserError
 from gte.schema import LABELS
 
 _RESULT_HEADER = ["correctlabel", "prediction", "sent1", "sent2"]  # four names over five columns
 _COLUMNS = ["gold", "prediction", "premise", "hypothesis"]
+_LINES_TRIED = 10
+_PAIRS = [
+    "label",
+    "premise_tree",
+    "hypothesis_tree",
+    "caption_id",
+    "premise",
+    "hypothesis",
+    "pair_id",
+]
+_PAIR_NAMES = ["label", "tokens1", "tokens2", "image", "premise", "hypothesis", "pair_id"]
 
 
 def _recognise(line: str) -> tuple[str, bool] | None:
@@ -29,9 +42,8 @@ def _recognise(line: str) -> tuple[str, bool] | None:
 
 def read_authors_file(path: Path) -> Sheet | None:
     """The rows of a `.predictions` or `.result` file; None if `path` is neither."""
-    with open_bytes(path) as file:
-        if file.read(4) == b"PAR1":
-            return None
+    if first_bytes(path, 4) == b"PAR1":
+        return None
     with open_text(path) as text:
         lines = list(islice(text, 10))
         kind = _recognise(next((line for line in lines if line.strip()), ""))
@@ -57,4 +69,39 @@ def read_authors_file(path: Path) -> Sheet | None:
     # A .predictions row ends with the raw sentences; a .result row has tokens only.
     picked = [cells[:4] if is_result else cells[:2] + cells[-2:] for _, cells in rows]
     frame = pd.DataFrame(picked, [line for line, _ in rows], _COLUMNS, dtype="str")
+    if all(len(cells) == 7 for _, cells in rows):
+        frame["image"] = [cells[4] for _, cells in rows]
     return Sheet(path, frame, _COLUMNS)
+
+
+def _holds_pair(line: str, delimiter: str) -> bool:
+    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+    named = len(cells) >= 6 and re.fullmatch(r"(?i)\S+\.(jpe?g|png)", cells[3])
+    return bool(named) and cells[0].lower() in (*LABELS, "-") and cells[1].lower() not in LABELS
+
+
+def read_authors_pairs(path: Path) -> Sheet | None:
+    """The rows of V-SNLI's TSV, which has no header; None if `path` is another kind of file."""
+    head = first_text(path)
+    above: list[str] = []
+    for line in head.split("\n")[:_LINES_TRIED]:
+        if delimiter := next((one for one in DELIMITERS if _holds_pair(line, one)), None):
+            break
+        above += [line] * bool(plain(line))
+    else:
+        return None
+    if head.startswith("PAR1") or any(
+        len(line.split(delimiter)) >= 6 and any(line.split(delimiter)[5:]) for line in above
+    ):
+        return None  # It has a header, which says better what the columns are.
+    with open_text(path) as text:
+        rows = split_rows(path, list(text), 1, delimiter, quoted=True)[len(above) :]
+    width = 7 if any(any(cells[6:]) for _, cells in rows[:1]) else 6
+    for number, cells in rows:
+        if len(cells) < width or any(cells[width:]):
+            remedy = "Correct the line; if the file is cut short, copy it again."
+            raise UserError(f"{len(cells)} cells, not {width}.", remedy, path, number)
+    frame = pd.DataFrame(
+        [cells[:width] for _, cells in rows], [n for n, _ in rows], _PAIRS[:width], dtype="str"
+    )
+    return Sheet(path, frame, _PAIR_NAMES[:width])

@@ -4,7 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
+import numpy as np
 from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """What a frozen encoder made of a batch's sentences. A repeated one is here once."""
+
+    sentences: Tensor  # [distinct sentences, width]
+    tokens: Tensor  # [their tokens, width]
+    sentence_of: Tensor  # [batch], rows of `sentences`
+    token_of: Tensor  # [batch, length], rows of `tokens`
+
+    def take(self, rows: Tensor) -> "Embedded":
+        return replace(self, sentence_of=self.sentence_of[rows], token_of=self.token_of[rows])
 
 
 @dataclass(frozen=True)
@@ -15,10 +29,18 @@ class Sentences:
     spelled_as: Tensor  # [batch, length], rows of `spellings`
     # If a sentence repeats: a row that holds each distinct one, and which of those each row is.
     repeats: tuple[Tensor, Tensor] | None = None
+    # These two are given to an architecture that asks for them.
+    trees: np.ndarray | None = None  # [batch, length − 1, 3], as `trees.joins`; zeros pad
+    embedded: Embedded | None = None
 
     def take(self, rows: Tensor) -> "Sentences":
         return Sentences(
-            self.words[rows], self.lengths[rows], self.spellings, self.spelled_as[rows]
+            self.words[rows],
+            self.lengths[rows],
+            self.spellings,
+            self.spelled_as[rows],
+            trees=None if self.trees is None else self.trees[rows.cpu().numpy()],
+            embedded=self.embedded and self.embedded.take(rows),
         )
 
 

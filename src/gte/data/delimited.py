@@ -65,8 +65,11 @@ def _find_header(path: Path, lines: list[str], columns: Columns) -> tuple[int, s
             if count > best:
                 best, found = count, (position, delimiter)
     if not best:
-        names = examples((aliases[0] for aliases in columns.values()), 6)
-        raise UserError("no header row.", f"Start with a row of column names: {names}.", path, 1)
+        names = examples(list(columns)[:4])
+        remedy = f"Start with a row of column names, such as {names}; docs/formats.md has the rest."
+        if "caption_id" in columns:
+            remedy += " Or give your own names under columns in the folder's dataset.yaml."
+        raise UserError("no header row with a known column.", remedy, path, 1)
     return found
 
 

@@ -1,16 +1,17 @@
 """A split's pairs as numbers, and their division into batches."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import torch
 
-from gte.data.batch import Batch, Images, Sentences, map_tensors
+from gte.data.batch import Batch, Embedded, Images, Sentences, map_tensors
 from gte.data.lexicon import PADDING, Lexicon
+from gte.data.trees import is_parsed, joins
 from gte.schema import LABELS
+from gte.threads import ahead
 from gte.vision.feed import FeatureFeed
 
 _BATCHES_PER_POOL = 100
@@ -20,13 +21,34 @@ def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
-class Examples:
-    """A split's pairs in one model's lexicon, each tied to its image's features by id."""
+def _both_sides(pairs: pd.DataFrame, column: str) -> "pd.Series[str]":
+    sides = (f"{side}_{column}" for side in ("premise", "hypothesis"))
+    absent = pd.Series([""] * len(pairs), dtype="str")
+    return pd.concat([pairs.get(name, absent) for name in sides], ignore_index=True)
 
-    def __init__(self, pairs: pd.DataFrame, lexicon: Lexicon, feed: FeatureFeed | None) -> None:
-        texts = pd.concat([pairs["premise_tokens"], pairs["hypothesis_tokens"]])
-        numbers, distinct = pd.factorize(texts)
-        sentences = distinct.tolist()
+
+class Examples:
+    """A split's pairs in one model's lexicon, each tied to its image's features by id.
+
+    Its batches hold parses if `trees`, and a frozen encoder's rows from `embeddings`.
+    """
+
+    def __init__(
+        self,
+        pairs: pd.DataFrame,
+        lexicon: Lexicon,
+        feed: FeatureFeed | None,
+        classes: Sequence[str] = LABELS,
+        trees: bool = False,
+        embeddings: FeatureFeed | None = None,
+    ) -> None:
+        texts = _both_sides(pairs, "tokens")
+        given = _both_sides(pairs, "tree") if trees else None
+        # The same words may have two parses.
+        numbers, _ = pd.factorize(texts if given is None else texts + "\n" + given)
+        firsts = np.unique(numbers, return_index=True)[1]
+        sentences = texts.iloc[firsts].tolist()
+        parses = [] if given is None else given.iloc[firsts].tolist()
         index = {"": 0}  # Token 0 pads.
         as_met = np.fromiter(
             (
@@ -44,9 +66,17 @@ class Examples:
         self._sentence = numbers.reshape(2, -1)  # premises, then hypotheses
         self._starts = (np.cumsum(lengths) - lengths)[self._sentence]
         self.lengths = lengths[self._sentence]
-        self.labels = pd.Index(LABELS).get_indexer(pd.Index(pairs["label"]))
+        self.classes = classes
+        self.labels = pd.Index(classes).get_indexer(pd.Index(pairs.get("label", [""] * len(pairs))))
         self._feed = feed
         self._images = feed.store.rows(pairs["image_id"].tolist()) if feed else np.empty(0, int)
+        self._embeddings = embeddings
+        self._embedded = embeddings.store.rows(sentences) if embeddings else np.empty(0, int)
+        self._joins = np.zeros((len(self._tokens) * trees, 3), np.int16)  # beside the tokens
+        self.distinct_sentences, self.unparsed = len(sentences), 0
+        for parse, length, end in zip(parses, lengths, np.cumsum(lengths), strict=False):
+            self._joins[end - length : end - 1] = joins(parse, int(length))
+            self.unparsed += not is_parsed(parse, length)
 
     def __len__(self) -> int:
         return self.lengths.shape[1]
@@ -55,7 +85,8 @@ class Examples:
         lengths = self.lengths[side, rows]
         steps = np.arange(lengths.max())
         real = steps < lengths[:, None]
-        tokens = self._tokens[(self._starts[side, rows, None] + steps) * real] * real
+        places = (self._starts[side, rows, None] + steps) * real
+        tokens = self._tokens[places] * real
         distinct, spelled_as = np.unique(tokens, return_inverse=True)
         spellings = self._spellings[distinct]
         longest = np.count_nonzero(spellings.any(axis=0))
@@ -63,6 +94,14 @@ class Examples:
         _, first, which = np.unique(self._sentence[side, rows], True, True)
         repeats = torch.from_numpy(first), torch.from_numpy(which)
         sentences = Sentences(*map(torch.from_numpy, arrays))  # type: ignore[arg-type]
+        if len(self._joins):
+            sentences = replace(sentences, trees=(self._joins[places] * real[..., None])[:, :-1])
+        if self._embeddings:
+            heads, own = self._embedded[self._sentence[side, rows[first]]], real[first]
+            token_of = (np.cumsum(own).reshape(own.shape) - 1)[which]
+            whole, parts = map(self._embeddings.fetch, (heads, (heads[:, None] + 1 + steps)[own]))
+            embedded = Embedded(whole, parts, repeats[1], torch.from_numpy(token_of))
+            sentences = replace(sentences, embedded=embedded)
         return replace(sentences, repeats=repeats) if len(first) < len(rows) else sentences
 
     def _assemble(self, rows: np.ndarray) -> Batch:
@@ -74,8 +113,16 @@ class Examples:
         labels = torch.from_numpy(self.labels[rows])
         return Batch(self._sentences(0, rows), self._sentences(1, rows), images, labels)
 
+    def _completed(self, sentences: Sentences) -> Sentences:
+        if not (self._embeddings and (fetched := sentences.embedded)):
+            return sentences
+        whole, parts = map(self._embeddings.complete, (fetched.sentences, fetched.tokens))
+        return replace(sentences, embedded=replace(fetched, sentences=whole, tokens=parts))
+
     def _deliver(self, batch: Batch, device: torch.device) -> Batch:
         batch = map_tensors(lambda x: x.to(device, non_blocking=device.type == "cuda"), batch)
+        premise, hypothesis = map(self._completed, (batch.premise, batch.hypothesis))
+        batch = replace(batch, premise=premise, hypothesis=hypothesis)
         if self._feed is None:
             return batch
         features = self._feed.complete(batch.images.distinct)
@@ -96,18 +143,12 @@ class Examples:
             with torch.cuda.device(device):
                 return map_tensors(torch.Tensor.pin_memory, self._assemble(rows))
 
-        with ThreadPoolExecutor(1) as pool:
-            waiting = []
-            for rows in plan:
-                waiting.append(pool.submit(prepare, rows))
-                if len(waiting) > 1:
-                    yield self._deliver(waiting.pop(0).result(), device)
-            yield from (self._deliver(last.result(), device) for last in waiting)
+        yield from (self._deliver(one, device) for one in ahead(prepare, plan, depth=1, threads=1))
 
     def by_premise(self, batch_size: int) -> list[np.ndarray]:
         """Batches for prediction: premises in order of length, each beside its repeats."""
         longest = pd.Series(self.lengths[1]).groupby(self._sentence[0]).transform("max")
-        order = np.lexsort(np.array([self._sentence[0], longest, self.lengths[0]]))
+        order = np.lexsort(np.array([*self._sentence[::-1], longest, self.lengths[0]]))
         return _cut(order, batch_size)
 
     def shuffled(self, batch_size: int, seed: Sequence[int]) -> list[np.ndarray]:

@@ -10,6 +10,7 @@ from gte.data.vocabulary import Vocabulary, look_up
 
 PADDING, UNKNOWN = 0, 1
 RESERVED = 2  # the rows above, for words and for characters
+_USUAL_SPREAD = 0.4  # about that of GloVe's values
 SPELLED = 16  # A character encoder reads this many of a word's characters.
 
 
@@ -50,7 +51,8 @@ class Lexicon:
     def initial_vectors(self, pretrained: np.ndarray, seed: int) -> np.ndarray:
         """The pretrained vectors, with random ones of the same spread for the other rows."""
         shape = (RESERVED + len(self.words), pretrained.shape[1])
-        vectors = np.random.default_rng(seed).normal(0, pretrained.std(), shape)
+        spread = pretrained.std() if pretrained.size else _USUAL_SPREAD
+        vectors = np.random.default_rng(seed).normal(0, spread, shape)
         vectors[PADDING] = 0
         vectors[RESERVED : RESERVED + len(pretrained)] = pretrained
         return vectors.astype(np.float32)

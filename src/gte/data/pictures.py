@@ -1,16 +1,28 @@
 """Decoding one picture, and the list of a dataset's pictures."""
 
+import io
+import re
+import struct
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from gte.errors import UserError
 from gte.formats import Format
 
 FORMAT = Format("image-list", 1)
+ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
+MOST_PIXELS = 150_000_000
+_FLICKR8K = re.compile(r"(?<=\d)_[0-9a-f]{10}$")  # <id>_<hash>.jpg
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MOST_PIXELS takes its place.
 
 
 @dataclass(frozen=True)
@@ -22,19 +34,54 @@ class Picture:
     sha256: str
 
 
+def short_name(name: str) -> str:
+    """What is left of a file's name whichever system, or release of Flickr, spelled it."""
+    return _FLICKR8K.sub("", unicodedata.normalize("NFC", name).casefold())
+
+
+@contextmanager
+def _stored(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
+    try:
+        # Given a path, Pillow maps some TIFFs into memory, and then turns them wrongly.
+        with (
+            path.open("rb") if content is None else io.BytesIO(content) as file,
+            Image.open(file, formats=_FORMATS) as image,
+        ):
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except Image.DecompressionBombError:
+        cause = f"the image has over {MOST_PIXELS:,} pixels."
+        raise UserError(cause, "Scale it down.", path) from None
+    except FileNotFoundError:
+        raise UserError("no such file.", "Check the path.", path) from None
+    except Image.UnidentifiedImageError:
+        cause = f"unreadable image: it is none of {', '.join(_FORMATS)}."
+        raise UserError(cause, "Replace the file.", path) from None
+    except (OSError, EOFError, SyntaxError, ValueError, struct.error) as error:
+        raise UserError(f"unreadable image ({error}).", "Replace the file.", path) from None
+
+
+def picture_size(path: Path, content: bytes) -> tuple[int, int]:
+    """Width and height when upright, if the whole file decodes."""
+    with _stored(path, content) as image:
+        size, is_tiff = image.size, image.format == "TIFF"  # whose size Pillow has turned already
+        turned = not is_tiff and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        image.draft(None, (1, 1))  # A JPEG is still read to its end, in a fraction of the time.
+        image.load()
+    return (size[1], size[0]) if turned else size
+
+
 def open_picture(path: Path) -> Image.Image:
     """The picture as a viewer shows it: upright, in RGB, transparent parts on white."""
-    try:
-        with Image.open(path) as stored:
-            image = ImageOps.exif_transpose(stored)
+    with _stored(path) as stored:
+        image = ImageOps.exif_transpose(stored)
         if image.mode.startswith("I;16"):  # Pillow's own conversion clips at 255.
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         if image.has_transparency_data:
             white = Image.new("RGBA", image.size, "white")
             image = Image.alpha_composite(white, image.convert("RGBA"))
         return image.convert("RGB")
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise UserError(f"unreadable image ({error}).", "Replace the file.", path) from None
 
 
 def write_pictures(pictures: list[Picture], path: Path) -> None:

@@ -2,13 +2,24 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gte.formats import Format
+from gte.paths import Paths
 
 # Columns: split, seed, pair_id, image_id (the one shown), prediction, and each label's probability.
 PREDICTIONS = Format("predictions", 1)
+# Columns: pair_id, kind, and weights: hypothesis by premise for `words`, or an `image`'s parts.
+ATTENTION = Format("attention", 1)
+EMAP = Format("emap", 1)  # seed, pair_id, and the prediction of the additive projection
+
+
+def write_no_records(model: str, paths: Paths) -> None:
+    """For a model that is left out."""
+    PREDICTIONS.write_parquet(paths.predictions(model), pd.DataFrame({"pair_id": []}))
+    ATTENTION.write_parquet(paths.attention(model), pd.DataFrame({"pair_id": []}))
 
 
 def check_version(path: Path) -> None:

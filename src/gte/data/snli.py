@@ -1,26 +1,49 @@
-"""Reading one of SNLI's official files."""
+"""Reading one file of sentence pairs, SNLI's or any other, into SNLI's columns."""
 
-from dataclasses import dataclass
+import hashlib
+import unicodedata
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
+from gte.data.authors import read_authors_pairs
+from gte.data.labels import NONE, QUORA, read_labels, stored_names
+from gte.data.layout import NAME, Layout
+from gte.data.pictures import ENDINGS
+from gte.data.sheet import Columns, Sheet, choose_columns, plain
 from gte.data.tabular import read_sheet
+from gte.data.tokens import TOO_LONG, is_too_long
+from gte.errors import Faults, UserError, examples
 from gte.schema import LABELS
 
 PAIR_ID = ("pair_id",)  # which is also pairID
+PREMISE = ("sentence1", "premise", "question1", "sent1", "text1", "text_a", "sentence_a")
+HYPOTHESIS = ("sentence2", "hypothesis", "question2", "sent2", "text2", "text_b", "sentence_b")
+_SNLI_VE = ("Flickr30K_ID", "Flikr30kID")
+IMAGE = (
+    *_SNLI_VE,
+    *(
+        f"{noun}{of}"
+        for noun in ("image", "img", "picture", "photo")
+        for of in ("", "_path", "_file", "_filename", "_name", "_id")
+    ),
+    "filename",
+)
 COLUMNS = {
-    "pair_id": PAIR_ID,
-    "label": ("gold_label",),
-    "premise": ("sentence1",),
-    "hypothesis": ("sentence2",),
-    "caption_id": ("captionID",),
+    "pair_id": (*PAIR_ID, "id", "uid", "idx"),
+    "label": ("gold_label", "label", "is_duplicate", "gold", "class", "relation", "target"),
+    "premise": PREMISE,
+    "hypothesis": HYPOTHESIS,
+    "caption_id": ("captionID", *IMAGE),  # the image, as the file names it
     "premise_parse": ("sentence1_parse",),
     "hypothesis_parse": ("sentence2_parse",),
     "premise_tree": ("sentence1_binary_parse",),
     "hypothesis_tree": ("sentence2_binary_parse",),
 }
-_NO_LABEL = ("-", "-1")
+_Labels = Literal["needed", "optional", "unread"]
+_IMAGE_ENDING = rf"(?i)(\.({'|'.join(ending[1:] for ending in ENDINGS)})(#.*)?|\.0)$"
 
 
 @dataclass(frozen=True)
@@ -28,41 +51,201 @@ class SnliFile:
     path: Path
     labelled: pd.DataFrame  # the keys of COLUMNS, and image_id
     unlabelled: pd.DataFrame  # rows on which the annotators reached no majority
+    columns: dict[str, str] = field(default_factory=dict)  # the file's name for each that it has
+    unread: list[str] = field(default_factory=list)  # its other columns
+    lines: dict[str, int] = field(default_factory=dict)  # where each label first stands
+    meanings: dict[str, str] = field(default_factory=dict)  # of labels as the file writes them
 
     @property
     def pair_ids(self) -> list[str]:
         return [*self.labelled["pair_id"], *self.unlabelled["pair_id"]]
 
     @property
+    def rows(self) -> pd.DataFrame:
+        return pd.concat([self.labelled, self.unlabelled], ignore_index=True)
+
+    @property
+    def is_snli(self) -> bool:
+        return _is_snli(self.columns)
+
+    @property
+    def is_snli_ve(self) -> bool:
+        return bool({*map(plain, _SNLI_VE)} & {*map(plain, (*self.unread, *self.columns.values()))})
+
+    @property
     def visual_genome(self) -> "pd.Series[bool]":
         """Which labelled pairs have a Visual Genome caption, and so no Flickr30K image."""
-        return self.labelled["caption_id"].str.startswith("vg_")
+        return self.labelled["caption_id"].str.startswith("vg_") & self.is_snli
+
+    def holding(self, rows: pd.DataFrame) -> "SnliFile":
+        has_label = (rows["label"] != NONE).to_numpy()
+        labelled, unlabelled = (
+            rows[keep].reset_index(drop=True) for keep in (has_label, ~has_label)
+        )
+        return replace(self, labelled=labelled, unlabelled=unlabelled)
 
 
-def read_snli(path: Path, unique_ids: bool = True) -> SnliFile:
-    """Read and check a file. Predictions join by pair id, so only training may repeat one."""
-    sheet = read_sheet(path, COLUMNS, bare_quotes=True)
-    needed = ("pair_id", "label", "premise", "hypothesis", "caption_id")
-    sheet.require(*needed)
-    rows = sheet.cells.reindex(columns=list(COLUMNS), fill_value="")
-    for column in needed:
-        name = COLUMNS[column][0]
-        sheet.refuse(rows[column] == "", column, f"{name} is empty.", "Fill it in.")
-    rows["label"] = rows["label"].str.lower()
-    sheet.refuse(
-        ~rows["label"].isin([*LABELS, *_NO_LABEL]),
-        "label",
-        f"label {{}} is not one of {', '.join(LABELS)}.",
-        'Correct it, or write "-" for a pair without a gold label.',
+def _is_snli(columns: dict[str, str]) -> bool:
+    return [plain(columns.get(key, "")) for key in ("caption_id", "label")] == [
+        "captionid",
+        "goldlabel",
+    ]
+
+
+def image_ids(names: "pd.Series[str]") -> "pd.Series[str]":
+    """Paths without their endings. SNLI's 123.jpg#1 is the second caption of image 123."""
+    ids = names.str.replace(_IMAGE_ENDING, "", regex=True).str.replace(r"#\d+$", "", regex=True)
+    ids = ids.str.replace("\\", "/").str.replace(r"^(\./)+", "", regex=True)
+    return ids.map({name: unicodedata.normalize("NFC", name) for name in ids.unique()}).astype(
+        "str"
     )
-    if unique_ids:
-        repeated = rows["pair_id"].duplicated()
-        sheet.refuse(repeated, "pair_id", "pair id {} is repeated.", "Give each pair its own id.")
-    # 2677109430.jpg#1 is the second caption of image 2677109430.
-    rows["image_id"] = rows["caption_id"].str.replace(
-        r"(?i)(\.(jpe?g|png))?(#.*)?$", "", regex=True
+
+
+def whole_ids(ids: "pd.Series[str]") -> "pd.Series[str]":
+    """pandas writes a column of whole numbers as 1.0, 2.0 once it has had a gap."""
+    return ids.str.removesuffix(".0") if ids.str.fullmatch(r"\d+\.0").all() else ids
+
+
+def image_names(pairs: pd.DataFrame) -> dict[str, str]:
+    """Each image's id, and its name as the table writes it."""
+    return dict(zip(pairs["image_id"].tolist(), pairs["caption_id"].tolist(), strict=True))
+
+
+def _digests(*columns: "pd.Series[str]") -> "pd.Series[str]":
+    texts = map("\x1f".join, zip(*(column.tolist() for column in columns), strict=True))
+    found = [hashlib.sha256(text.encode()).hexdigest()[:12] for text in texts]
+    return pd.Series(found, columns[0].index, dtype="str")
+
+
+def numbered(ids: "pd.Series[str]") -> "pd.Series[str]":
+    """`ids`, with ~2, ~3 and so on after each repeat."""
+    count = ids.groupby(ids).cumcount() + 1
+    return ids.where(count == 1, ids + "~" + count.astype("str"))
+
+
+def content_ids(rows: pd.DataFrame) -> "pd.Series[str]":
+    """Ids that survive sorting a file, and that no spreadsheet takes for numbers."""
+    return numbered("p" + _digests(rows["premise"], rows["hypothesis"], rows["image_id"]))
+
+
+def _wanted(layout: Layout, by_split: bool) -> Columns:
+    own = {"caption_id" if key == "image" else key: (name,) for key, name in layout.columns.items()}
+    taken = {plain(name) for name in layout.columns.values()}
+    usual = COLUMNS | ({"split": ("split",)} if by_split else {})
+    return {
+        k: own.get(k) or [n for n in names if plain(n) not in taken] for k, names in usual.items()
+    }
+
+
+def _require(sheet: Sheet, layout: Layout, needed: list[str]) -> None:
+    named = (key for key in layout.columns if key not in ("split", "label"))
+    keys = dict.fromkeys([*needed, *named])
+    if absent := [k for k in keys if ("caption_id" if k == "image" else k) not in sheet.cells]:
+        raise UserError(
+            f"no column for {', '.join(absent)}; the columns are {examples(sheet.names, 12)}.",
+            f"Rename it, or name it in a {NAME} in the dataset's folder, as in "
+            f"columns: {{{absent[0]}: ...}}.",
+            sheet.path,
+        )
+
+
+def _check_text(sheet: Sheet, names: dict[str, str], allow_empty: bool, faults: Faults) -> None:
+    for column in ("pair_id", "premise", "hypothesis", "caption_id"):
+        if column not in names:
+            continue
+        cells, is_sentence = sheet.cells[column], column in ("premise", "hypothesis")
+        if not (is_sentence and allow_empty):
+            other = f", or set allow_empty: true in the folder's {NAME}" * is_sentence
+            with faults.noted():
+                cause = f"{names[column]} is empty."
+                sheet.refuse(cells == "", column, cause, f"Fill it in{other}.")
+        with faults.noted():
+            if is_sentence:
+                sheet.refuse(
+                    is_too_long(cells),
+                    column,
+                    TOO_LONG,
+                    "Shorten it, or look for an unclosed quotation mark.",
+                )
+            elif column == "caption_id":
+                cause = f"{names[column]} holds a structure, not a file's name."
+                remedy = "Save the pictures as files, and name those."
+                sheet.refuse(cells.str.startswith('{"'), column, cause, remedy)
+
+
+def _read(
+    path: Path, unique_ids: bool, layout: Layout, labels: _Labels, by_split: bool
+) -> SnliFile:
+    wanted = _wanted(layout, by_split)
+    has_bare_quotes = "snli" in path.name.lower() and ".txt" in path.suffixes
+    sheet = read_authors_pairs(path) or read_sheet(path, wanted, has_bare_quotes)
+    needed = ["hypothesis", *["label"] * (labels == "needed")]
+    _require(sheet, layout, needed + ["split"] * (by_split and "split" in layout.columns))
+    places = choose_columns(sheet.names, wanted, path)
+    names = {key: sheet.names[place] for key, place in places.items()}
+    for optional in ("pair_id", "premise", "caption_id"):
+        if optional in names and (sheet.cells[optional] == "").all():
+            del names[optional]
+    if layout.images is False and not _is_snli(names):
+        names.pop("caption_id", None)
+    rows = sheet.cells.filter(list(dict.fromkeys([*names, "premise_tree", "hypothesis_tree"])))
+    rows = rows.reindex(columns=[*COLUMNS, *["split"] * ("split" in names)], fill_value="").astype(
+        "str"
     )
-    has_label = rows["label"].isin(LABELS)
-    return SnliFile(
-        path, rows[has_label].reset_index(drop=True), rows[~has_label].reset_index(drop=True)
+
+    rows["pair_id"], meanings = whole_ids(rows["pair_id"]), {}
+    faults, is_quora = Faults(), plain(names.get("hypothesis", "")) == "question2"
+    _check_text(
+        sheet, names, is_quora if layout.allow_empty is None else layout.allow_empty, faults
     )
+    if "label" in names and labels != "unread":
+        with faults.noted():
+            meanings = layout.labels or stored_names(sheet, names["label"])
+            meanings = (QUORA if plain(names["label"]) == "isduplicate" else {}) | meanings
+            rows["label"] = read_labels(sheet, meanings, LABELS if _is_snli(names) else ())
+    else:
+        rows["label"] = NONE
+    if unique_ids and "pair_id" in names:
+        with faults.noted():
+            repeated = rows["pair_id"].duplicated() & (rows["pair_id"] != "")
+            sheet.refuse(
+                repeated, "pair_id", "pair id {} is repeated.", "Give each pair its own id."
+            )
+    faults.stop()
+
+    if "caption_id" in names:
+        rows["image_id"] = image_ids(rows["caption_id"])
+    else:  # Pairs that share a premise then stay together, in splits and in resampling.
+        rows["image_id"] = "text-" + _digests(
+            rows["premise" if "premise" in names else "hypothesis"]
+        )
+    if "pair_id" not in names:
+        rows["pair_id"] = content_ids(rows)
+    unread = [
+        name for place, name in enumerate(sheet.names) if name and place not in places.values()
+    ]
+    firsts = rows["label"].drop_duplicates()
+    lines = dict(zip(firsts.tolist(), firsts.index.tolist(), strict=True))
+    return SnliFile(path, rows, rows, names, unread, lines, meanings).holding(rows)
+
+
+def read_snli(
+    path: Path,
+    unique_ids: bool = True,
+    layout: Layout | None = None,
+    needs_labels: bool = True,
+    by_split: bool = False,
+) -> SnliFile:
+    """Read and check a file. Predictions join by pair id, so only training may repeat one.
+
+    With `by_split`, the rows keep the file's `split` column if it has one.
+    """
+    return _read(
+        path, unique_ids, layout or Layout(), "needed" if needs_labels else "optional", by_split
+    )
+
+
+def read_unlabelled(path: Path, layout: Layout) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Every row in the file's order, whatever its label; and the columns that the file has."""
+    file = _read(path, False, layout, "unread", False)
+    return file.unlabelled, file.columns

@@ -1,6 +1,7 @@
 """Rows from JSON, JSON Lines and Parquet."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -17,7 +18,10 @@ from gte.errors import UserError
 
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
-        return value.strip()
+        # JSON can escape half a character, which no encoding can hold.
+        return value.strip() if value.isascii() else value.encode(errors="replace").decode().strip()
+    if isinstance(value, float) and math.isnan(value):  # pandas' way to write an empty cell
+        return ""
     if isinstance(value, list | dict):
         return json.dumps(value, default=str)
     return "" if value is None else str(value)
@@ -45,6 +49,10 @@ def from_records(path: Path, records: Iterable[tuple[int, Any]], columns: Column
 def _json(text: str, path: Path, first_line: int) -> Any:
     try:
         return json.loads(text.rstrip())
+    except RecursionError:
+        raise UserError(
+            "the JSON is nested too deeply.", "Write one flat object a row.", path, first_line
+        ) from None
     except json.JSONDecodeError as error:
         raise UserError(
             f"not valid JSON ({error.msg.removesuffix(' at')}, column {error.colno}).",
@@ -52,6 +60,8 @@ def _json(text: str, path: Path, first_line: int) -> Any:
             path,
             first_line + error.lineno - 1,
         ) from None
+    except ValueError as error:  # a number of thousands of digits
+        raise UserError(f"not valid JSON ({error}).", "Correct it.", path, first_line) from None
 
 
 def _unwrapped(document: Any) -> list[Any]:
@@ -89,6 +99,7 @@ def json_records(path: Path, lines: Iterator[tuple[int, str]]) -> Iterator[tuple
 def parquet_records(path: Path) -> Iterator[tuple[int, Any]]:
     try:
         with open_bytes(path) as file:
-            return enumerate(pq.read_table(file).to_pylist(), 1)
+            batches = pq.ParquetFile(file).iter_batches()
+            yield from enumerate(chain.from_iterable(one.to_pylist() for one in batches), 1)
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"damaged Parquet ({error}).", "Write it again.", path) from None

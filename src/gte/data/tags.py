@@ -10,8 +10,9 @@ import numpy as np
 from gte.data.sheet import plain
 from gte.data.snli import PAIR_ID
 from gte.data.tabular import read_sheet
+from gte.data.text import checksum
 from gte.errors import UserError, examples
-from gte.files import sha256, write_text
+from gte.files import write_text
 
 AUTOMATIC = (
     "DIFF_TENSE",
@@ -41,6 +42,7 @@ IMAGE_MISMATCH = "Image_mismatch"  # It is right for them, and wrong once the im
 IMAGE_ONLY = "Image_only"  # Only the picture decides the label: the demo's control.
 JUDGEMENTS = (INCORRECT, IMAGE_MISMATCH)
 MANUAL = (*PHENOMENA, *JUDGEMENTS)
+FILE_KINDS = {"auto": AUTOMATIC, "manual": MANUAL, "hurt": MANUAL}  # and the tags expected in each
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,13 @@ def read_tags(path: Path, names: Iterable[str], known_pairs: Collection[str]) ->
     spellings = spellings_of(names)
     cells = zip(ids.tolist(), sheet.cells["tags"].tolist(), strict=True)
     of_pair = {pair: split_tags(cell, spellings) for pair, cell in cells}
-    return Tags(path.name, of_pair, sha256=sha256(path))
+    return Tags(path.name, of_pair, sha256=checksum(path))
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if re.search(r'["\t\n]', cell) else cell
 
 
 def write_tags(of_pair: Mapping[str, Iterable[str]], path: Path) -> None:
-    rows = (f"{pair}\t{','.join(tags)}\n" for pair, tags in of_pair.items())
+    rows = (f"{_quoted(pair)}\t{','.join(tags)}\n" for pair, tags in of_pair.items())
     write_text(path, "pairID\ttags\n" + "".join(rows))

@@ -20,6 +20,11 @@ class Vocabulary:
     vectors: np.ndarray  # [words, width]
     characters: str  # those of the training split
 
+    @classmethod
+    def empty(cls, width: int, characters: str) -> "Vocabulary":
+        """For a dataset without vectors."""
+        return cls([], np.empty(0, np.int64), np.empty((0, width), np.float32), characters)
+
     def most_frequent(self, limit: int | None) -> "Vocabulary":
         """The words among the vector file's first `limit`."""
         count = len(self.words) if limit is None else int(np.searchsorted(self.ranks, limit))

@@ -1,33 +1,50 @@
-"""V-SNLI's construction: SNLI's labelled pairs, joined with the images that they caption."""
+"""V-SNLI's construction, for any dataset: labelled pairs, joined with the images that they name."""
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic import PositiveInt
 
 from gte.console import note
-from gte.data.folder import split_file, vector_file
-from gte.data.images import ImageSurvey, survey_images
+from gte.data.bottom_up import RegionList, survey_regions
+from gte.data.dataset import Dataset
+from gte.data.folder import find_regions, find_vectors, unread_tables
+from gte.data.images import ImageSurvey, has_pictures, survey_images
+from gte.data.layout import NAME
+from gte.data.overlap import shared_pairs
 from gte.data.pairs import PAIRS, SUMMARY
 from gte.data.pictures import write_pictures
-from gte.data.snli import SnliFile, read_snli
-from gte.data.tokens import tokens_of
+from gte.data.snli import SnliFile, image_names
+from gte.data.task import Task
+from gte.data.text import checksum
+from gte.data.tokens import count_tokens, with_tokens
 from gte.data.vectors import coverage, read_vocabulary
 from gte.data.vocabulary import Vocabulary
-from gte.errors import UserError, examples
-from gte.files import fingerprint, sha256
+from gte.errors import Faults, UserError, examples
+from gte.files import fingerprint
 from gte.params import Section
 from gte.paths import Paths
-from gte.schema import LABELS, SPLITS
+from gte.schema import SPLITS
+
+NO_HARD = (
+    "The data has no hard split, so the pipeline takes the test pairs that a hypothesis-only LSTM "
+    "(lstm_h, first seed) gets wrong. That model scores 0 there by construction."
+)
+NO_VECTORS = (
+    "No word vectors were found, so every model trains its own from scratch. "
+    f"If there are some, name them under vectors in {NAME}."
+)
 
 
 class DataSettings(Section):
     drop_missing_images: bool
     vectors: str | None
+    embedding_width: PositiveInt = 100  # if there are no vectors
 
 
 @dataclass(frozen=True)
@@ -35,27 +52,44 @@ class Joined:
     folder: Path
     files: dict[str, SnliFile]
     images: ImageSurvey
-    pairs: dict[str, pd.DataFrame]  # the labelled pairs that have a readable image
+    pairs: dict[str, pd.DataFrame]  # the labelled pairs that have every input of the task
+    task: Task = field(default_factory=Task)
+    regions: RegionList = field(default_factory=RegionList)
+    notes: list[str] = field(default_factory=list)  # how the task departs from V-SNLI's
 
-    def counts(self, split: str) -> dict[str, int]:
+    @property
+    def without_regions(self) -> list[str]:
+        return (
+            sorted(self.images.pictures.keys() - self.regions.rows.keys())
+            if self.regions.files
+            else []
+        )
+
+    def counts(self, split: str) -> dict[str, Any]:
         """Where every row of a split's file went."""
         file, pairs = self.files[split], self.pairs[split]
-        flickr = file.labelled["image_id"][~file.visual_genome]
+        pictured = file.labelled["image_id"][~file.visual_genome]
         return {
             "rows": len(file.labelled) + len(file.unlabelled),
             "unlabelled": len(file.unlabelled),
             "labelled": len(file.labelled),
-            "visual_genome": int(file.visual_genome.sum()),
-            "missing_image": int(flickr.isin(self.images.missing).sum()),
-            "unreadable_image": int(flickr.isin(list(self.images.unreadable)).sum()),
-            "with_image": len(pairs),
-            **{label: int((pairs["label"] == label).sum()) for label in LABELS},
-            "images": pairs["image_id"].nunique(),
+            "visual_genome": int(file.visual_genome.sum()) * self.task.images,
+            "missing_image": int(pictured.isin(self.images.missing).sum()),
+            "unreadable_image": int(pictured.isin(list(self.images.unreadable)).sum()),
+            "missing_regions": int(pictured.isin(self.without_regions).sum()),
+            "with_image": len(pairs) * self.task.images,
+            "kept": len(pairs),
+            "images": pairs["image_id"].nunique() * self.task.images,
+            "balance": (balance := {x: int((pairs["label"] == x).sum()) for x in self.task.labels}),
+            **{label: count for label, count in balance.items() if label in Task.labels},
         }
 
     def shared_images(self) -> dict[str, int]:
         images = {s: set(pairs["image_id"]) for s, pairs in self.pairs.items() if s != "hard"}
-        return {f"{a} and {b}": len(images[a] & images[b]) for a, b in combinations(images, 2)}
+        return {
+            f"{a} and {b}": len(images[a] & images[b]) * self.task.images
+            for a, b in combinations(images, 2)
+        }
 
     def warnings(self) -> list[str]:
         found = []
@@ -67,17 +101,33 @@ class Joined:
         folders = {
             up for place in {file.parent for file in files} for up in (place, *place.parents)
         }
-        if links := sorted(f for f in folders if self.folder in f.parents and f.is_symlink()):
+        if links := sorted(
+            f for f in folders if self.folder in f.parents and f.is_symlink() and f.is_dir()
+        ):
             found.append(
                 f"DVC does not look into linked folders: {examples(links)}. After a change there, "
                 "run `dvc repro --force --single-item prepare` and then `dvc repro`."
             )
+        if damaged := self.regions.damaged:
+            found.append(
+                f"{len(damaged):,} damaged rows of region features are passed over: "
+                f"{examples(damaged, 3)}."
+            )
+        if self.regions.repeated:
+            found.append(
+                f"{self.regions.repeated:,} rows of region features repeat another, and are used "
+                "once."
+            )
         return found
 
     def image_problems(self) -> list[str]:
-        kinds: dict[str, list[Any]] = {
+        reasons = self.images.reasons
+        kinds = {
             "missing": self.images.missing,
-            "unreadable": list(self.images.unreadable.values()),
+            "unreadable": [
+                f"{path} ({reasons.get(name)})" for name, path in self.images.unreadable.items()
+            ],
+            "without region features": self.without_regions,
         }
         return [
             f"{len(names):,} {'image is' if len(names) == 1 else 'images are'} {kind}: "
@@ -87,41 +137,104 @@ class Joined:
         ]
 
     def words(self, splits: Iterable[str]) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for split in splits:
-            for column in ("premise_tokens", "hypothesis_tokens"):
-                for sentence in self.pairs[split][column].tolist():
-                    counts.update(sentence.split(" "))
-        return counts
+        return sum(
+            (count_tokens(self.pairs[split], self.task.premises) for split in splits), Counter()
+        )
 
-    def vocabulary(self, vectors: Path) -> tuple[Vocabulary, dict[str, Any]]:
+    def vocabulary(self, vectors: Path | None, width: int = 1) -> tuple[Vocabulary, dict[str, Any]]:
         """The vocabulary and its coverage. Dev and test words only bring pretrained vectors."""
-        words = self.words(split for split in self.pairs if split != "hard")  # part of test
-        spelled = "".join(self.words({"train"} & self.pairs.keys()))
+        training = self.words({"train"} & self.pairs.keys())
+        words = training + self.words({"dev", "test"} & self.pairs.keys())  # Hard is part of test.
+        spelled = "".join(training)
         characters = "".join(sorted(set(spelled + spelled.lower())))
         wanted = set(words) | set(self.words({"hard"} & self.pairs.keys()))
-        vocabulary = read_vocabulary(vectors, wanted, characters)
-        return vocabulary, {"file": vectors.name, **coverage(vocabulary, words)}
+        vocabulary = (
+            read_vocabulary(vectors, wanted, characters)
+            if vectors
+            else Vocabulary.empty(width, characters)
+        )
+        return vocabulary, {
+            "file": vectors.name if vectors else None,
+            **coverage(vocabulary, words),
+        }
 
 
-def _with_tokens(pairs: pd.DataFrame) -> pd.DataFrame:
-    def joined(side: str) -> "pd.Series[str]":
-        sentences = zip(pairs[side].tolist(), pairs[f"{side}_tree"].tolist(), strict=True)
-        tokens = [" ".join(tokens_of(text, tree)) for text, tree in sentences]
-        return pd.Series(tokens, index=pairs.index, dtype="str")
+def _task(dataset: Dataset, files: dict[str, SnliFile]) -> tuple[Task, list[str]]:
+    file, wanted, notes = next(iter(files.values())), dataset.layout.images, []
+    unread = f" (unread: {examples(file.unread)}; see columns in {NAME})" if file.unread else ""
+    # SNLI names images whether or not its user has them. Other data that names some wants them.
+    images = "caption_id" in file.columns and wanted is not False
+    if images and file.is_snli and not (wanted or file.is_snli_ve or has_pictures(dataset.folder)):
+        images, unread = False, ""
+    if wanted and not images:
+        raise UserError(f"no column of images{unread}.", "Add one.", file.path)
+    if not images:
+        notes.append(f"The data has no images{unread}, so only the blind models run.")
+    premises = dataset.reads_premises(file)
+    if not premises:
+        why = (
+            f"The data has no premises{unread}"
+            if "premise" not in file.columns
+            else "The premises are withheld"
+        )
+        task = ", as SNLI-VE's task demands" * (file.is_snli_ve and "premise" in file.columns)
+        notes.append(f"{why}{task}, so only the H and H+I models run.")
+    if file.is_snli_ve:
+        notes.append("SNLI-VE's splits are not V-SNLI's: it trains on most of V-SNLI's test pairs.")
+    return Task(dataset.labels(*files.values()), premises, images), notes
 
-    return pairs.assign(premise_tokens=joined("premise"), hypothesis_tokens=joined("hypothesis"))
+
+def join_files(dataset: Dataset, files: dict[str, SnliFile]) -> Joined:
+    task, notes = _task(dataset, files)
+    notes += [dataset.notes[split] for split in files if split in dataset.notes]
+    if unread := unread_tables(dataset.folder, dataset.read):
+        notes.append(
+            f"These tables were not read: {examples(unread)}. To use one, name it under files in "
+            f"{NAME}."
+        )
+    kept, folder = {split: file.labelled for split, file in files.items()}, dataset.folder
+    images, regions = ImageSurvey({}, [], {}), RegionList()
+    if task.images:
+        named = (image_names(file.labelled[~file.visual_genome]) for file in files.values())
+        images = survey_images(
+            folder, {image: name for own in named for image, name in own.items()}
+        )
+        regions = survey_regions(folder, find_regions(folder), images.pictures)
+        usable = list(regions.rows if regions.files else images.pictures)
+        kept = {
+            s: rows[rows["image_id"].isin(usable) & ~files[s].visual_genome]
+            for s, rows in kept.items()
+        }
+    sides = ["premise", "hypothesis"][not task.premises :]
+    if empty := sum(
+        int((rows[sides] == "").any(axis=1).sum()) for s, rows in kept.items() if s != "hard"
+    ):
+        notes.append(
+            f"{empty:,} pairs have an empty sentence, which models read as a word of its own."
+        )
+    blank = {} if task.premises else dict.fromkeys(("premise", "premise_parse", "premise_tree"), "")
+    pairs = {split: with_tokens(rows.assign(**blank)) for split, rows in kept.items()}
+    return Joined(folder, files, images, pairs, task, regions, notes)
 
 
-def join(folder: Path, splits: Iterable[str] = SPLITS) -> Joined:
-    files = {split: read_snli(split_file(folder, split), split != "train") for split in splits}
-    flickr = {split: file.labelled[~file.visual_genome] for split, file in files.items()}
-    images = survey_images(folder, (i for rows in flickr.values() for i in rows["image_id"]))
-    pairs = {
-        split: _with_tokens(rows[rows["image_id"].isin(list(images.pictures))])
-        for split, rows in flickr.items()
-    }
-    return Joined(folder, files, images, pairs)
+def read_files(dataset: Dataset, splits: Iterable[str], faults: Faults) -> dict[str, SnliFile]:
+    """The splits that can be read. Only hard may be absent."""
+    files = {}
+    for split in splits:
+        with faults.noted():
+            if file := dataset.find(split) if split == "hard" else dataset.split(split):
+                files[split] = file
+    if files:
+        with faults.noted():
+            dataset.check_agreement(files)
+    return files
+
+
+def join(folder: Path, splits: Iterable[str] = SPLITS, dataset: Dataset | None = None) -> Joined:
+    dataset, faults = dataset or Dataset(folder), Faults()
+    files = read_files(dataset, splits, faults)
+    faults.stop()
+    return join_files(dataset, files)
 
 
 def _require_images(joined: Joined, settings: DataSettings, preset: str) -> None:
@@ -134,37 +247,46 @@ def _require_images(joined: Joined, settings: DataSettings, preset: str) -> None
         )
     for split, pairs in joined.pairs.items():
         if pairs.empty:
-            raise UserError(
-                "no labelled pair has an image.",
-                f"Put the Flickr30K folder inside {joined.folder}.",
-                joined.files[split].path,
-            )
+            file = joined.files[split]
+            if file.labelled.empty:
+                raise UserError(f"no {split} pair has a gold label.", "Add some.", file.path)
+            remedy = f"Put the pictures inside {joined.folder}, or set images: false in its {NAME}."
+            raise UserError("no labelled pair has an image.", remedy, file.path)
 
 
 def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]:
-    """Write the pairs, the image list and the vocabulary, and return the summary."""
-    vectors = vector_file(paths.source, settings.vectors)
-    joined = join(paths.source)
+    """Write the pairs, the task, the image lists and the vocabulary, and return the summary."""
+    vectors, dataset = find_vectors(paths.source, settings.vectors), Dataset(paths.source)
+    joined = join(paths.source, dataset=dataset)
     _require_images(joined, settings, preset)
     for warning in joined.warnings():
         note(f"warning: {warning}")
-    vocabulary, covered = joined.vocabulary(vectors)
+    vocabulary, covered = joined.vocabulary(vectors, settings.embedding_width)
     pictures = list(joined.images.pictures.values())
-    inputs = [*(file.path for file in joined.files.values()), vectors]
     notice = paths.source / "NOTICE.txt"
+    described = sorted(paths.source.glob("dataset.y*ml"))
     summary = {
         "notice": notice.read_text("utf-8", "replace").strip() if notice.is_file() else None,
-        "splits": {split: joined.counts(split) for split in SPLITS},
+        "notes": joined.notes
+        + [NO_HARD] * ("hard" not in joined.pairs)
+        + [NO_VECTORS] * (not vectors),
+        "splits": {split: joined.counts(split) for split in joined.pairs},
         "images": len(pictures),
         "shared_images": joined.shared_images(),
+        "shared_pairs": shared_pairs(joined.pairs),
         "vectors": covered,
+        "region_files": list(joined.regions.files),
         "checksums": {
-            **{path.name: sha256(path) for path in inputs},
+            **{path.name: checksum(path) for path in (*dataset.read, *described, vectors) if path},
+            **joined.regions.files,
             "images": fingerprint([(picture.image_id, picture.sha256) for picture in pictures]),
         },
     }
     for split, pairs in joined.pairs.items():
         PAIRS.write_parquet(paths.pairs(split), pairs)
+    PAIRS.write_parquet(paths.given_hard, joined.pairs.get("hard", joined.pairs["test"][:0]))
+    joined.task.write(paths.task)
+    joined.regions.write(paths.region_list)
     write_pictures(pictures, paths.pictures)
     vocabulary.save(paths.vocabulary)
     SUMMARY.write_json(paths.summary, summary)

@@ -26,8 +26,8 @@ class Synset:
     antonyms: list[tuple[str, int, int]]  # part of speech, synset, and the word's place in it
 
 
-def wordnet_folder(setting: object) -> Path | None:
-    """The folder that the setting names; else WNSEARCHDIR or a usual place, if WordNet is there."""
+def wordnet_folder(setting: object, dataset: Path | None = None) -> Path | None:
+    """The folder that the setting names; else the dataset's, WNSEARCHDIR or a usual place."""
     if setting is not None:
         folder = Path(str(setting)).expanduser()
         if not (folder / "data.noun").is_file():
@@ -35,7 +35,11 @@ def wordnet_folder(setting: object) -> Path | None:
                 "no data.noun here.", "Set wordnet to WordNet's `dict` folder, or to null.", folder
             )
         return folder
-    places = [Path(p).expanduser() for p in (os.getenv("WNSEARCHDIR"), *_USUAL_PLACES) if p]
+    places = [
+        Path(p).expanduser()
+        for p in (dataset and dataset / "wordnet", os.getenv("WNSEARCHDIR"), *_USUAL_PLACES)
+        if p
+    ]
     return next((place for place in places if (place / "data.noun").is_file()), None)
 
 

@@ -6,15 +6,19 @@ from torch import Tensor, nn
 from gte.layers.masked import Masked
 
 
-def _attend(scores: Tensor, other: Masked) -> Tensor:
-    weights = (scores + other.barrier[:, None]).softmax(-1)
-    return weights @ other.values
+def _weights(scores: Tensor, other: Masked) -> Tensor:
+    return (scores + other.barrier[:, None]).softmax(-1)
+
+
+def alignment(a: Masked, b: Masked) -> Tensor:
+    """The weights with which each position of `a` attends to `b`, [batch, a, b]."""
+    return _weights(a.values @ b.values.mT, b)
 
 
 def soft_align(a: Masked, b: Masked) -> tuple[Tensor, Tensor]:
     """For each position of `a` a weighted mean over `b`'s positions, and the reverse."""
     scores = a.values @ b.values.mT  # [batch, a, b]
-    return _attend(scores, b), _attend(scores.mT, a)
+    return _weights(scores, b) @ b.values, _weights(scores.mT, a) @ a.values
 
 
 class Enhancement(nn.Module):

@@ -6,8 +6,10 @@ from torch import Tensor, nn
 from gte.data.batch import Sentences
 from gte.data.lexicon import PADDING
 from gte.layers.dropout import Dropout
-from gte.layers.masked import Masked
-from gte.layers.stepwise import stepwise
+from gte.layers.masked import Masked, joined
+from gte.layers.stepwise import recur, stepwise
+
+_NARROW = 96
 
 
 class Words(nn.Module):
@@ -19,7 +21,14 @@ class Words(nn.Module):
         self.width = vectors.shape[1]
 
     def forward(self, sentences: Sentences) -> Masked:
-        return Masked(self.table(sentences.words), sentences.lengths)
+        return Masked(self.table(sentences.words), sentences.lengths, sentences.words)
+
+
+def _takes_steps(values: Tensor, width: int) -> bool:
+    """Whether `recur` is the faster way. In training, its overhead outweighs a narrow step."""
+    if not values.is_cpu or torch.is_autocast_enabled("cpu"):
+        return False
+    return width >= _NARROW or not torch.is_grad_enabled()
 
 
 class LSTM(nn.Module):
@@ -30,7 +39,7 @@ class LSTM(nn.Module):
             self.lstm.get_parameter("bias_ih_l0")[width : 2 * width] += 1
 
     def forward(self, sequence: Masked) -> Masked:
-        if sequence.values.is_cpu and not torch.is_grad_enabled():
+        if _takes_steps(sequence.values, self.lstm.hidden_size):
             return sequence.holding(stepwise(self.lstm, sequence))
         # Padded input reaches oneDNN and packed input does not. Padding comes last, so it
         # cannot change the states before it.
@@ -39,19 +48,38 @@ class LSTM(nn.Module):
         with torch.autocast("cuda", enabled=False):  # cuDNN might take float16, and underflow.
             return sequence.holding(self.lstm(sequence.values.float())[0])
 
+    def ends(self, *sequences: Masked) -> list[Tensor]:
+        """For each batch, the state after the last position, [batch, width]."""
+        if _takes_steps(sequences[0].values, self.lstm.hidden_size):
+            return recur([self.lstm], sequences, last=True)
+        return [self(sequence).last() for sequence in sequences]
+
 
 class BiLSTM(nn.Module):
+    """Several batches in one call are faster than each in its own."""
+
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
+        self.width = width
         self.onward = LSTM(inputs, width)
         self.backward = LSTM(inputs, width)
 
+    def states(self, *sequences: Masked) -> list[Masked]:
+        """For each batch, both directions' states side by side, [batch, length, 2 * width]."""
+        if _takes_steps(sequences[0].values, self.width):
+            found = recur([self.onward.lstm, self.backward.lstm], sequences, last=False)
+            return [one.holding(states) for one, states in zip(sequences, found, strict=True)]
+        return [joined(self.onward(s), self.backward(s.reversed()).reversed()) for s in sequences]
+
     def forward(self, sequence: Masked) -> tuple[Masked, Masked]:
         """Each direction's states, both in the sequence's order."""
-        return self.onward(sequence), self.backward(sequence.reversed()).reversed()
+        onward, backward = self.states(sequence)[0].values.chunk(2, dim=-1)
+        return sequence.holding(onward), sequence.holding(backward)
 
     def last_states(self, sequence: Masked) -> Tensor:
         """Each direction's state after it has read everything, [batch, 2 * width]."""
+        if _takes_steps(sequence.values, self.width):
+            return recur([self.onward.lstm, self.backward.lstm], [sequence], last=True)[0]
         ends = self.onward(sequence).last(), self.backward(sequence.reversed()).last()
         return torch.cat(ends, dim=-1)
 
@@ -65,6 +93,8 @@ class SentenceVector(nn.Module):
         self.dropout = Dropout(dropout)
         self.lstm = LSTM(words.width, width)
 
+    def each(self, *batches: Sentences) -> list[Tensor]:
+        return self.lstm.ends(*(self.words(one).dropped(self.dropout) for one in batches))
+
     def forward(self, sentences: Sentences) -> Tensor:
-        words = self.words(sentences)
-        return self.lstm(words.holding(self.dropout(words.values))).last()
+        return self.each(sentences)[0]

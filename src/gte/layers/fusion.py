@@ -75,20 +75,24 @@ class RegionFusion(nn.Module):
         self.image = Gated(image_width, width, dropout)
         _expect_unit_length(self.image.linear.weight)
 
-    def forward(self, sentences: list[Tensor], images: Images) -> list[Tensor]:
+    def attend(self, sentences: list[Tensor], images: Images) -> tuple[list[Tensor], Tensor]:
+        """Each sentence's weights a, and each region's 1 / ‖r‖, all [batch, regions, 1]."""
         # Regions are large, so their unit length is applied to what is computed from them.
-        shrink = 1 / torch.linalg.vector_norm(images.distinct, dim=-1, keepdim=True).clamp(
-            min=1e-12
-        )
+        lengths = images.per_pair(torch.linalg.vector_norm(images.distinct, dim=-1, keepdim=True))
+        shrink = 1 / lengths.clamp(min=1e-12)
+        barrier = torch.where(lengths == 0, -1e9, 0.0)  # Rows of zeros pad an image's few boxes.
         # W[r; s] = W_r r + W_s s, so regions are projected once, whatever the sentence.
         weights = self.joint.linear.weight
         for_regions, for_sentence = weights.tensor_split([images.distinct.shape[-1]], 1)
         projected = images.per_pair(linear(images.distinct, for_regions))  # [batch, 36, 2 * width]
-        regions, shrink = images.per_pair(), images.per_pair(shrink)
-        fused = []
+        found = []
         for s in sentences:
             own = linear(s, for_sentence, self.joint.linear.bias)[:, None]
             joint = self.joint.activate(torch.addcmul(own, projected, shrink))
-            attention = torch.softmax(self.score(joint), dim=1)  # [batch, 36, 1]
-            fused.append(self.sentence(s) * self.image(((attention * shrink).mT @ regions)[:, 0]))
-        return fused
+            found.append(torch.softmax(self.score(joint) + barrier, dim=1))
+        return found, shrink
+
+    def forward(self, sentences: list[Tensor], images: Images) -> list[Tensor]:
+        (weights, shrink), regions = self.attend(sentences, images), images.per_pair()
+        seen = (((attention * shrink).mT @ regions)[:, 0] for attention in weights)
+        return [self.sentence(s) * self.image(r) for s, r in zip(sentences, seen, strict=True)]

@@ -1,11 +1,13 @@
 """Padded sequences. Values and their lengths travel together, so no layer forgets the padding."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.functional import embedding
 
 _PADDING_WORTH_SKIPPING = 0.1
 
@@ -19,6 +21,7 @@ def largest(x: Tensor, dim: int) -> Tensor:
 class Masked:
     values: Tensor  # [batch, length, width]; past a length, any finite numbers
     lengths: Tensor  # [batch]
+    keys: Tensor | None = None  # [batch, length]; if given, equal keys mean equal values
 
     @classmethod
     def full(cls, values: Tensor) -> "Masked":
@@ -38,8 +41,24 @@ class Masked:
     def holding(self, values: Tensor) -> "Masked":
         return Masked(values, self.lengths)
 
+    def dropped(self, dropout: nn.Module) -> "Masked":
+        values = dropout(self.values)
+        return self if values is self.values else self.holding(values)
+
+    def table(self) -> tuple[Tensor, np.ndarray]:
+        """The values as rows, each once if the keys allow; and each position's row."""
+        rows, shape = self.values.flatten(0, 1), self.values.shape[:2]
+        if self.keys is None or rows.requires_grad:  # Each position needs its own gradient.
+            return rows, np.arange(len(rows)).reshape(shape)
+        keys = np.where(self.padding.numpy(), -1, self.keys.numpy())
+        _, first, row_of = np.unique(keys, return_index=True, return_inverse=True)
+        return rows.index_select(0, torch.from_numpy(first)), row_of.reshape(shape)
+
     def mapped(self, layer: Callable[..., Tensor], *more: Tensor) -> "Masked":
         """`layer` applied at each position, to the values and to `more` of the same shape."""
+        if self.values.is_cpu and self.keys is not None and not more:
+            rows, row_of = self.table()
+            return replace(self, values=embedding(torch.from_numpy(row_of), layer(rows)))
         # Finding the real positions would make the host wait for a GPU.
         if not self.values.is_cpu or self.padding.float().mean() < _PADDING_WORTH_SKIPPING:
             return self.holding(layer(self.values, *more))

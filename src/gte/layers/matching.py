@@ -39,6 +39,13 @@ def _most_similar(cosines: Tensor, other: Masked) -> Tensor:
     return other.at((cosines.detach() + other.barrier[:, None]).argmax(-1))
 
 
+def best_matches(a: Masked, b: Masked) -> Tensor:
+    """For each position of `b`, how many of `a`'s choose it in max-attentive matching."""
+    cosines = _unit(a.values) @ _unit(b.values).mT + b.barrier[:, None]
+    chosen = nn.functional.one_hot(cosines.argmax(-1), b.values.shape[1])
+    return chosen.masked_fill(a.padding[..., None], 0).sum(1).float()
+
+
 def _match(own: Masked, other: Context, cosines: Tensor, w: Tensor, u: Tensor) -> list[Tensor]:
     """Full, attentive and max-attentive matching, and the inverse norms that max-pooling needs."""
     norms = _inverse_norms(own.values, w.flatten(0, 1)).chunk(len(STRATEGIES), dim=-1)

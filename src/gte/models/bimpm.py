@@ -12,7 +12,7 @@ from gte.data.lexicon import PADDING
 from gte.layers.dropout import Dropout
 from gte.layers.encoders import LSTM, BiLSTM, Words
 from gte.layers.masked import Masked, joined
-from gte.layers.matching import STRATEGIES, Context, Matching
+from gte.layers.matching import STRATEGIES, Context, Matching, best_matches
 from gte.models.base import Architecture, CommonSettings, Inputs
 from gte.schema import Grounding
 
@@ -25,7 +25,6 @@ MATCHED = {
     Grounding.HI: [(H, I)],
 }
 DIRECTIONS = 2
-_SPELLING_PARTS = 3
 
 
 class Settings(CommonSettings):
@@ -51,13 +50,8 @@ class Representation(nn.Module):
 
     def spell(self, spellings: Tensor) -> Tensor:
         """The speller's last state for each distinct token of the batch."""
-        # Tokens come shortest first, so on the CPU each part needs few of the columns.
-        states = []
-        for part in spellings.chunk(_SPELLING_PARTS if spellings.is_cpu and self.training else 1):
-            letters = (part != PADDING).sum(1).clamp(min=1)
-            used = part[:, : int(letters.max())] if part.is_cpu else part
-            states.append(self.speller(Masked(self.characters(used), letters)).last())
-        return torch.cat(states)
+        letters = (spellings != PADDING).sum(1).clamp(min=1)
+        return self.speller.ends(Masked(self.characters(spellings), letters, spellings))[0]
 
     def carry(self, x: Tensor) -> Tensor:
         transformed, gate = self.highway(x).chunk(2, dim=-1)
@@ -66,8 +60,8 @@ class Representation(nn.Module):
     def forward(self, sentences: Sentences) -> Masked:
         words, spelled = self.words(sentences), self.spell(sentences.spellings)
         spelled = nn.functional.embedding(sentences.spelled_as, spelled)
-        x = self.dropout(torch.cat([words.values, spelled], dim=-1))
-        return words.holding(x).mapped(self.carry)
+        x = Masked(torch.cat([words.values, spelled], dim=-1), words.lengths, sentences.spelled_as)
+        return x.dropped(self.dropout).mapped(self.carry)
 
 
 class Model(Architecture):
@@ -105,12 +99,16 @@ class Model(Architecture):
             nn.Linear(aggregated // 2, inputs.labels),
         )
 
+    def read_each(self, *batches: Sentences) -> list[list[Context]]:
+        contexts = []
+        for states in self.context.states(*map(self.represent, batches)):
+            halves = self.dropout(states.values).chunk(DIRECTIONS, dim=-1)
+            onward, backward = (states.holding(half.contiguous()) for half in halves)
+            contexts.append([Context(onward, onward.last()), Context(backward, backward.first())])
+        return contexts
+
     def read(self, sentences: Sentences) -> list[Context]:
-        onward, backward = (
-            states.holding(self.dropout(states.values))
-            for states in self.context(self.represent(sentences))
-        )
-        return [Context(onward, onward.last()), Context(backward, backward.first())]
+        return self.read_each(sentences)[0]
 
     def look(self, grids: Images) -> list[Context]:
         cells = grids.per_pair(self.cells(grids.distinct))  # [batch, 49, context width]
@@ -119,15 +117,14 @@ class Model(Architecture):
     def aggregate(self, name: str, matched: Masked) -> Tensor:
         lstm = self.aggregators[name]
         assert isinstance(lstm, BiLSTM)
-        matched = matched.holding(self.dropout(matched.values))
+        matched = matched.dropped(self.dropout)
         if self.aggregation == "last":
             return lstm.last_states(matched)
-        return joined(*lstm(matched)).max()
+        return lstm.states(matched)[0].max()
 
     def forward(self, batch: Batch) -> Tensor:
-        contexts = {H: self.read(batch.hypothesis)}
-        if self.grounding.reads_premise:
-            contexts[P] = self.once_each(self.read, batch.premise)
+        read = self.together(self.read_each, *self.sentences(batch))
+        contexts = dict(zip((P, H)[-len(read) :], read, strict=True))
         if self.grounding.reads_image:
             contexts[I] = self.look(batch.images)
 
@@ -141,3 +138,11 @@ class Model(Architecture):
 
         aggregated = [self.aggregate(name, joined(*parts)) for name, parts in streams.items()]
         return self.classify(torch.cat(aggregated, dim=-1))
+
+    def attention(self, batch: Batch) -> dict[str, Tensor]:
+        if not self.grounding.reads_image:
+            return {}
+        directions = zip(self.read(batch.hypothesis), self.look(batch.images), strict=True)
+        return {
+            "image": torch.stack([best_matches(h.states, i.states) for h, i in directions]).sum(0)
+        }

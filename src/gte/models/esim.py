@@ -1,14 +1,17 @@
-"""ESIM, the Enhanced Sequential Inference Model (Chen et al. 2017)."""
+"""ESIM, the Enhanced Sequential Inference Model (Chen et al. 2017).
+
+In V-ESIM, a grounded sentence also aligns with the image's cells.
+"""
 
 import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from gte.data.batch import Batch, Sentences
-from gte.layers.attention import Enhancement, soft_align
+from gte.data.batch import Batch, Images, Sentences
+from gte.layers.attention import Enhancement, alignment, soft_align
 from gte.layers.dropout import Dropout
 from gte.layers.encoders import BiLSTM, Words
-from gte.layers.masked import Masked, joined
+from gte.layers.masked import Masked
 from gte.models.base import Architecture, CommonSettings, Inputs
 from gte.schema import Grounding
 
@@ -18,7 +21,8 @@ class Settings(CommonSettings):
 
 
 class Model(Architecture):
-    groundings = (Grounding.NONE,)
+    groundings = (Grounding.NONE, Grounding.HYPOTHESIS, Grounding.BOTH, Grounding.HI)
+    features = "grid"
 
     def __init__(self, settings: Settings, grounding: Grounding, inputs: Inputs) -> None:
         super().__init__(settings, grounding, inputs)
@@ -26,11 +30,15 @@ class Model(Architecture):
         self.dropout = Dropout(settings.dropout)
         self.words = Words(inputs.vectors, settings.train_embeddings)
         self.context = BiLSTM(self.words.width, width)
-        self.enhance = Enhancement(2 * width, width)
+        if grounding.reads_premise:
+            self.enhance = Enhancement(2 * width, width)
+        if grounding.reads_image:
+            self.cells = nn.Linear(inputs.image_width, width)
+            self.ground = Enhancement(2 * width, width)
         self.composition = BiLSTM(width, width)
         self.classify = nn.Sequential(
             self.dropout,
-            nn.Linear(8 * width, width),
+            nn.Linear((8 if grounding.reads_premise else 4) * width, width),
             nn.Tanh(),
             self.dropout,
             nn.Linear(width, inputs.labels),
@@ -39,20 +47,53 @@ class Model(Architecture):
             if isinstance(layer, nn.Linear):
                 nn.init.xavier_uniform_(layer.weight)
                 nn.init.zeros_(layer.bias)
+        if grounding.reads_image:  # Xavier's rule would pass almost nothing of a unit vector.
+            nn.init.normal_(self.cells.weight, std=0.5)
+
+    def encode_each(self, *batches: Sentences) -> list[Masked]:
+        return self.context.states(*(self.words(one).dropped(self.dropout) for one in batches))
 
     def encode(self, sentences: Sentences) -> Masked:
-        words = self.words(sentences)
-        return joined(*self.context(words.holding(self.dropout(words.values))))
+        return self.encode_each(sentences)[0]
+
+    def look(self, grids: Images) -> Masked:
+        """Each cell at unit length, mapped into the range of either direction's states."""
+        lengths = torch.linalg.vector_norm(grids.distinct, dim=-1, keepdim=True).clamp(min=1e-6)
+        cells = nn.functional.linear(grids.distinct, self.cells.weight) / lengths + self.cells.bias
+        return Masked.full(self.dropout(grids.per_pair(cells.tanh())).repeat(1, 1, 2))
+
+    def enhanced(
+        self, sentence: Masked, aligned: Tensor | None, cells: Masked | None = None
+    ) -> Masked:
+        """From the other sentence's aligned states, the image's cells, or both."""
+        parts = [] if aligned is None else [sentence.mapped(self.enhance, aligned).values]
+        if cells:
+            seen = alignment(sentence, cells) @ cells.values
+            parts.append(sentence.mapped(self.ground, seen).values)
+        return sentence.holding(self.dropout(sum(parts[1:], parts[0]).relu()))
+
+    def pooled(self, *enhanced: Masked) -> Tensor:
+        composed = self.composition.states(*enhanced)
+        return torch.cat([part for one in composed for part in (one.mean(), one.max())], dim=-1)
 
     def compose(self, sentence: Masked, aligned: Tensor) -> Tensor:
-        enhanced = sentence.mapped(self.enhance, aligned)  # [batch, length, width]
-        states = joined(*self.composition(enhanced.holding(self.dropout(enhanced.values.relu()))))
-        return torch.cat([states.mean(), states.max()], dim=-1)
+        """One sentence's half of the classifier's input. `forward` makes both at once."""
+        return self.pooled(self.enhanced(sentence, aligned))
 
     def forward(self, batch: Batch) -> Tensor:
-        p = self.once_each(self.encode, batch.premise)  # [batch, premise, 2 * width]
-        h = self.encode(batch.hypothesis)
-        p_aligned, h_aligned = soft_align(p, h)
-        p_pooled = self.compose(p, p_aligned)  # [batch, 4 * width]
-        h_pooled = self.compose(h, h_aligned)
-        return self.classify(torch.cat([p_pooled, h_pooled], dim=-1))
+        *premises, h = self.together(self.encode_each, *self.sentences(batch))
+        cells = self.look(batch.images) if self.grounding.reads_image else None
+        if not premises:
+            return self.classify(self.pooled(self.enhanced(h, None, cells)))
+        p_aligned, h_aligned = soft_align(premises[0], h)  # each [batch, length, 2 * width]
+        for_premise = cells if self.grounding is Grounding.BOTH else None
+        p = self.enhanced(premises[0], p_aligned, for_premise)
+        return self.classify(self.pooled(p, self.enhanced(h, h_aligned, cells)))
+
+    def attention(self, batch: Batch) -> dict[str, Tensor]:
+        h, found = self.encode(batch.hypothesis), {}
+        if self.grounding.reads_premise:
+            found["words"] = alignment(h, self.once_each(self.encode, batch.premise))
+        if self.grounding.reads_image:
+            found["image"] = h.holding(alignment(h, self.look(batch.images))).mean()
+        return found

@@ -35,8 +35,7 @@ class Model(Architecture):
         )
 
     def forward(self, batch: Batch) -> Tensor:
-        z = [self.once_each(self.encode, batch.premise)] if self.grounding.reads_premise else []
-        z.append(self.encode(batch.hypothesis))  # [batch, width]
+        z = self.together(self.encode.each, *self.sentences(batch))  # each [batch, width]
         if self.grounding is Grounding.BOTH:
             z = self.fuse(z, batch.images)
         elif self.grounding.reads_image:

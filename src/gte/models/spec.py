@@ -1,17 +1,20 @@
 """A model's entry in `params.yaml`, resolved to an architecture and its settings."""
 
 import importlib
+import posixpath
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from pydantic import field_validator
 
 from gte.errors import UserError
 from gte.models.base import Architecture, CommonSettings, Inputs
 from gte.params import FILE, Params, Section, parse, unknown
 from gte.schema import Grounding
 
-_NOT_ARCHITECTURES = ("__init__", "base", "spec")
+_NOT_ARCHITECTURES = ("__init__", "base", "ensemble", "spec")
 
 
 class Entry(Section):
@@ -22,7 +25,15 @@ class Entry(Section):
     layers: str
     features: str
     foils: str
+    enabled: bool | list[str] = True  # or the presets in which it runs
     settings: dict[str, Any] | None = None  # overrides for this model alone
+
+    @field_validator("enabled", mode="before")
+    @classmethod
+    def _is_a_switch(cls, value: object) -> object:
+        if not isinstance(value, bool | list):
+            raise ValueError("write true, false, or a list of presets such as [laptop]")
+        return value
 
 
 def architectures() -> list[str]:
@@ -58,10 +69,10 @@ class Spec:
             settings = parse(module.Settings, values, f"models.{name}.settings")
         spec = cls(entry.arch, entry.grounding, settings)
         foils = "vector" if entry.grounding.reads_image else "none"
-        if (entry.features, entry.foils) != (spec.features, foils):
+        if (entry.features, entry.foils) != (spec.watched, foils):
             raise UserError(
                 f"models.{name} names the wrong inputs for grounding {entry.grounding}.",
-                f"Set its features to {spec.features} and its foils to {foils}.",
+                f"Set its features to {spec.watched} and its foils to {foils}.",
                 FILE,
             )
         return spec
@@ -69,6 +80,24 @@ class Spec:
     @property
     def features(self) -> str:
         return architecture(self.arch).Model.features if self.grounding.reads_image else "none"
+
+    @property
+    def text_features(self) -> str | None:
+        return architecture(self.arch).Model.text_features
+
+    @property
+    def reads_trees(self) -> bool:
+        return architecture(self.arch).Model.reads_trees
+
+    @property
+    def watched(self) -> str:
+        """The folder of features that holds all that the model reads."""
+        kinds = [kind for kind in (self.features, self.text_features) if kind not in (None, "none")]
+        return posixpath.commonpath(list(map(str, kinds))) if kinds else "none"
+
+    def seeds(self, params: Params) -> list[int]:
+        """The model's own, or else the preset's."""
+        return self.settings.seeds or params.get("presets", params.preset, "seeds")
 
     def build(self, inputs: Inputs) -> Architecture:
         return architecture(self.arch).Model(self.settings, self.grounding, inputs)

@@ -34,10 +34,13 @@ class Model(Architecture):
         )
 
     def forward(self, batch: Batch) -> Tensor:
-        p = [self.once_each(self.encode, batch.premise)] if self.grounding.reads_premise else []
-        h = [self.encode(batch.hypothesis)]  # [batch, width]
+        *p, h = self.together(self.encode.each, *self.sentences(batch))  # each [batch, width]
         if self.grounding is Grounding.BOTH:
-            z = self.fuse(p + h, batch.images)
+            z = self.fuse([*p, h], batch.images)
         else:
-            z = p + self.fuse(h, batch.images)
+            z = p + self.fuse([h], batch.images)
         return self.classify(torch.cat(z, dim=-1))
+
+    def attention(self, batch: Batch) -> dict[str, Tensor]:
+        (weights,), _ = self.fuse.attend([self.encode(batch.hypothesis)], batch.images)
+        return {"image": weights[..., 0]}

@@ -1,5 +1,6 @@
 """The authors' predictions and tags as a study, for the same tables as the pipeline's own."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,15 @@ import numpy as np
 from gte.analysis.alignment import align
 from gte.analysis.outcomes import Outcomes
 from gte.analysis.provenance import code_version, tag_checksums
-from gte.analysis.study import Study, blind_twins
+from gte.analysis.rivals import blind_twins
+from gte.analysis.study import Study
+from gte.analysis.study_audit import audit_foils
 from gte.analysis.tag_sets import TagSets
 from gte.data.gold import Gold
 from gte.data.predictions import read_predictions
 from gte.data.snli import read_snli
 from gte.data.tags import AUTOMATIC, MANUAL, read_tags
+from gte.data.text import checksum
 from gte.files import sha256
 from gte.params import Section
 from gte.schema import FOILED_SPLITS, LABELS, SPLITS, Grounding
@@ -55,10 +59,10 @@ def load_published(sources: Sources) -> Study:
         )
         runs = [align(read_predictions(sources.predictions / name, base), gold) for name in names]
         numbers = tuple(str(number) for number in range(1, len(runs) + 1))
-        return Outcomes(gold.pairs, np.concatenate([run.predicted for run in runs]), numbers)
+        return Outcomes(runs[0].pairs, np.concatenate([run.predicted for run in runs]), numbers)
 
     known = set(files["test"].pair_ids)
-    return Study(
+    study = Study(
         name="published",
         source="Data: the predictions and tags that Vu et al. 2018 published for V-SNLI, with "
         "SNLI's gold labels. No model of this project is involved.",
@@ -79,6 +83,7 @@ def load_published(sources: Sources) -> Study:
             hurt=None,
         ),
     )
+    return replace(study, audits=audit_foils(study))
 
 
 def describe_published(sources: Sources, study: Study) -> dict[str, Any]:
@@ -88,7 +93,7 @@ def describe_published(sources: Sources, study: Study) -> dict[str, Any]:
         "preset": "published",
         **code_version("../src", "../stages", "dvc.yaml"),
         "checksums": {
-            **{path.name: sha256(path) for path in sources.split_files().values()},
+            **{path.name: checksum(path) for path in sources.split_files().values()},
             **{name: sha256(sources.predictions / name) for name in names},
         },
         "tag_checksums": tag_checksums(study.tags),

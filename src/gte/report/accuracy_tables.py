@@ -1,11 +1,13 @@
 """Tables 5, 6 and 9 to 14: accuracy by class, with foils, and without the premise."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 from gte.analysis.bootstrap import estimate
 from gte.analysis.comparison import compare
 from gte.analysis.outcomes import Outcomes
 from gte.analysis.study import Study
+from gte.report.data_tables import missing
 from gte.report.table import (
     BLANK,
     Cell,
@@ -21,19 +23,12 @@ from gte.report.table import (
 from gte.schema import LABELS
 
 CLASSES = (*LABELS, "overall")
-_E, _C, _N = LABELS
-# Gold and prediction, in the paper's order.
-_CONFUSIONS = (
-    (_C, _C),
-    (_C, _E),
-    (_C, _N),
-    (_E, _E),
-    (_E, _C),
-    (_E, _N),
-    (_N, _N),
-    (_N, _C),
-    (_N, _E),
-)
+_E, _C, _ = LABELS
+
+
+def _confusions(labels: Sequence[str]) -> list[tuple[str, str]]:
+    """Gold and prediction, in the paper's order: alphabetical, with the right answer first."""
+    return sorted(product(labels, labels), key=lambda pair: (pair[0], pair[0] != pair[1], pair[1]))
 
 
 def is_implausible(gold: str, predicted: str) -> bool:
@@ -43,8 +38,7 @@ def is_implausible(gold: str, predicted: str) -> bool:
 
 def _notes(study: Study, wanted: Sequence[tuple[str, str]]) -> list[str]:
     found = {(model, split): study.get(model, split) for model, split in wanted}
-    absent = [f"{title_of(m)} on {split}" for (m, split), got in found.items() if got is None]
-    notes = [f"Missing: predictions of {', '.join(absent)}."] if absent else []
+    notes = missing(study, wanted)
     runs = {title_of(m): len(got.seeds) for (m, _), got in found.items() if got}
     if several := [f"{count} for {model}" for model, count in runs.items() if count > 1]:
         same = len(set(runs.values())) == 1
@@ -59,9 +53,9 @@ def _by_class(study: Study, model: str, split: str, against: Outcomes | None) ->
     """A column of accuracies, with each one's change from `against` among its details."""
     outcomes = study.get(model, split)
     if outcomes is None:
-        return [BLANK] * len(CLASSES)
+        return [BLANK] * (len(study.labels) + 1)
     cells = []
-    for label in CLASSES:
+    for label in (*study.labels, "overall"):
         part = outcomes.of_class(label)
         cell = accuracy_cell(part)
         if against is not None and len(part):
@@ -71,15 +65,16 @@ def _by_class(study: Study, model: str, split: str, against: Outcomes | None) ->
     return cells
 
 
-def _class_rows(columns: Sequence[Sequence[Cell]]) -> list[Row]:
+def _class_rows(study: Study, columns: Sequence[Sequence[Cell]]) -> list[Row]:
     return [
-        Row([label.capitalize()], cells) for label, *cells in zip(CLASSES, *columns, strict=True)
+        Row([label.capitalize()], cells)
+        for label, *cells in zip((*study.labels, "overall"), *columns, strict=True)
     ]
 
 
 def _accuracy_panel(study: Study, name: str, split: str, models: Mapping[str, str]) -> Panel:
-    columns = [_by_class(study, m, split, study.get(study.twins.get(m, ""), split)) for m in models]
-    return Panel(name, ["Class"], plain_columns(*models.values()), _class_rows(columns))
+    columns = [_by_class(study, m, split, study.twin_on(m, split)) for m in models]
+    return Panel(name, ["Class"], plain_columns(*models.values()), _class_rows(study, columns))
 
 
 def accuracy_table(study: Study, name: str, split: str, models: Sequence[str]) -> Table:
@@ -102,7 +97,7 @@ def foil_table(study: Study, name: str, models: Sequence[str]) -> Table:
         name,
         "Accuracy (%) on the hard split with each pair's own image, and with the least similar "
         "test image.",
-        [Panel("", ["Class"], headings, _class_rows(columns))],
+        [Panel("", ["Class"], headings, _class_rows(study, columns))],
         _notes(study, [(model, split) for model in models for split in ("hard", "hard_foil")]),
     )
 
@@ -111,11 +106,12 @@ def confusion_cell(outcomes: Outcomes | None, gold: str, predicted: str) -> Cell
     """A count, with its share of the gold class among the details."""
     if outcomes is None:
         return BLANK
-    count = outcomes.confusion()[:, LABELS.index(gold), LABELS.index(predicted)].mean()
+    code = outcomes.labels.index
+    count = outcomes.confusion()[:, code(gold), code(predicted)].mean()
     part = outcomes.of_class(gold)
     if not len(part):
         return count_cell(0)
-    share = estimate(part.predicted == LABELS.index(predicted), part.pairs["image_id"])
+    share = estimate(part.predicted == code(predicted), part.pairs["image_id"])
     low, high = share.low, share.high
     return count_cell(float(count), share=share.mean, share_ci_low=low, share_ci_high=high)
 
@@ -127,7 +123,7 @@ def confusion_table(study: Study, name: str, families: Sequence[str]) -> Table:
             [gold.capitalize(), "*" * is_implausible(gold, predicted) + predicted.capitalize()],
             [confusion_cell(study.get(model, "hard"), gold, predicted) for model in models],
         )
-        for gold, predicted in _CONFUSIONS
+        for gold, predicted in _confusions(study.labels)
     ]
     return Table(
         name,

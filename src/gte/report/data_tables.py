@@ -1,5 +1,7 @@
 """Tables 1, 2, 3 and 8: the dataset, and what people noted about its pairs."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -19,15 +21,32 @@ from gte.report.table import (
     percent_text,
     plain_columns,
     text_cell,
+    title_of,
     title_of_tag,
 )
-from gte.schema import LABELS, SPLITS
+from gte.schema import SPLITS
 
 NO_MANUAL_TAGS = (
     "Missing: manual tags. Put a manual_tags.tsv in the dataset's folder; the command "
     "gte annotate helps people to make one."
 )
 _SNLI_PAIR_ID = r"\d+\.jpg#\d"
+BIMPMS_ON_HARD = [("bimpm", "hard"), ("v_bimpm", "hard")]
+
+
+def missing(study: Study, wanted: Iterable[tuple[str, str]]) -> list[str]:
+    """Notes that name the models and splits that a table lacks, and why where that is known."""
+    absent = [(model, split) for model, split in wanted if study.get(model, split) is None]
+    notes = []
+    for why in dict.fromkeys(study.left_out.get(model) for model, _ in absent):
+        own = [
+            (title_of(model), split) for model, split in absent if study.left_out.get(model) == why
+        ]
+        if why:
+            notes.append(f"Left out, because {why}: {', '.join(dict(own))}.")
+        else:
+            notes.append(f"Missing: predictions of {', '.join(map(' on '.join, own))}.")
+    return notes
 
 
 def credit(tags: Tags) -> str:
@@ -59,14 +78,18 @@ def hard_against_test(study: Study, tags: Tags, tag: str) -> tuple[ChiSquare, Ch
 
 
 def size_table(study: Study) -> Table:
-    rows = []
+    rows, labels = [], study.labels
     for split in SPLITS:
-        counts = [study.counts[split][label] for label in LABELS] if split in study.counts else []
-        cells = [count_cell(count) for count in (*counts, sum(counts))] if counts else [BLANK] * 4
+        counts = [study.counts[split][label] for label in labels] if split in study.counts else []
+        cells = (
+            [count_cell(count) for count in (*counts, sum(counts))]
+            if counts
+            else [BLANK] * (len(labels) + 1)
+        )
         rows.append(Row([split], cells))
     absent = [split for split in SPLITS if split not in study.counts]
-    panel = Panel("", ["Split"], plain_columns(*map(str.capitalize, LABELS), "Total"), rows)
-    notes = [f"Missing: the whole {split} split." for split in absent]
+    panel = Panel("", ["Split"], plain_columns(*map(str.capitalize, labels), "Total"), rows)
+    notes = [f"Missing: the whole {split} split." for split in absent] + study.notes
     return Table("table01", "Pairs in each split.", [panel], notes)
 
 
@@ -82,13 +105,13 @@ def wrong_label_table(study: Study) -> Table:
     rows, sizes = [], []
     for split, pairs in study.pairs.items():
         annotated = covered(tags, pairs)
-        classes = [annotated[annotated["label"] == label] for label in LABELS]
+        classes = [annotated[annotated["label"] == label] for label in study.labels]
         cells = [
             share_cell(tags, tag, part, 0, "%") for tag in settings.values() for part in classes
         ]
         rows.append(Row([split], cells))
         sizes.append(f"{', '.join(f'{len(part):,}' for part in classes)} in {split}")
-    columns = [(setting, label) for setting in settings for label in LABELS]
+    columns = [(setting, label) for setting in settings for label in study.labels]
     notes = [f"Annotated pairs by class: {'; '.join(sizes)}. Tags: {credit(tags)}."]
     for setting, tag in settings.items():
         test, _ = hard_against_test(study, tags, tag)
@@ -128,11 +151,11 @@ def hurt_table(study: Study) -> Table:
     )
     visual, blind = study.get("v_bimpm", "hard"), study.get("bimpm", "hard")
     if visual is None or blind is None:
-        return Table("table08", caption, [], ["Missing: predictions of BiMPM and V-BiMPM on hard."])
+        return Table("table08", caption, [], missing(study, BIMPMS_ON_HARD))
     files = [tags for tags in (study.tags.manual, study.tags.hurt) if tags]
     tags = Tags("", {pair: names for file in files for pair, names in file.of_pair.items()})
     pairs, rows = visual.pairs[hurt(visual, blind)], []
-    for label in ("entailment", "neutral", "contradiction", "overall"):
+    for label in (*sorted(study.labels, key="contradiction".__eq__), "overall"):  # as printed
         part = pairs if label == "overall" else pairs[pairs["label"] == label]
         annotated = covered(tags, part)
         shares = [share_cell(tags, tag, annotated, 2) for tag in (IMAGE_MISMATCH, INCORRECT)]

@@ -5,18 +5,26 @@ from pathlib import Path
 import pandas as pd
 
 from gte.analysis.study import read_outcomes, scored_pairs, scores
+from gte.data.task import Task
 from gte.files import write_json, write_text
 from gte.paths import Paths
-from gte.schema import LABELS
 
 
-def write_headline(model: str, paths: Paths, folder: Path) -> None:
-    found = scores(read_outcomes(paths.predictions(model), scored_pairs(paths)))
-    write_json(folder / "metrics.json", {"model": model, "dataset": paths.dataset, **found})
+def write_headline(model: str, paths: Paths, folder: Path, left_out: str | None = None) -> None:
+    """`left_out` says why the data could not train the model."""
+    named, labels = {"model": model, "dataset": paths.dataset}, Task.read(paths.task).labels
+    found = (
+        {}
+        if left_out
+        else scores(read_outcomes(paths.predictions(model), scored_pairs(paths), labels))
+    )
+    write_json(
+        folder / "metrics.json", {**named, **({"left_out": left_out} if left_out else found)}
+    )
     bars = [(split, score["overall"]) for split, score in found.items()]
-    bars += [(f"hard: {label}", found["hard"][label]) for label in LABELS]
+    bars += [(f"hard: {label}", found["hard"][label]) for label in labels if "hard" in found]
     accuracy = pd.DataFrame(bars, columns=["pairs", "accuracy"]).dropna()
     write_text(folder / "accuracy.csv", accuracy.to_csv(index=False, float_format="%.2f"))
     history = pd.read_csv(paths.history(model))
-    first = history[history["seed"] == history["seed"].iloc[0]]
+    first = history[history["seed"].isin(history["seed"][:1])]
     write_text(folder / "training.csv", first.to_csv(index=False))

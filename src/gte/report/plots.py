@@ -15,10 +15,10 @@ from matplotlib.ticker import MaxNLocator
 from gte.analysis.study import Study
 from gte.files import replacing
 from gte.report.accuracy_tables import confusion_cell, is_implausible
+from gte.report.audit_tables import SWAPS, change_cell
 from gte.report.paper import VISUAL
 from gte.report.table import Cell, accuracy_cell, title_of
 from gte.report.tag_tables import tag_accuracy_table
-from gte.schema import LABELS
 
 WIDTH = 7.0  # inches: both columns of a paper
 _BLUE, _ORANGE, _GREEN = sns.color_palette("colorblind", 3)
@@ -74,10 +74,10 @@ def accuracy(study: Study) -> Plot:
         found = [study.get(model, split) for model in study.outcomes]
         return {
             label.capitalize(): [accuracy_cell(one and one.of_class(label)) for one in found]
-            for label in (*LABELS, "overall")
+            for label in (*study.labels * (len(study.labels) < len(_LOOKS)), "overall")
         }
 
-    return _by_split(list(study.outcomes), series), _BARS
+    return (_by_split(list(study.outcomes), series), _BARS) if study.outcomes else None
 
 
 def foils(study: Study) -> Plot:
@@ -95,6 +95,22 @@ def foils(study: Study) -> Plot:
     return (_by_split(models, series), _BARS) if models else None
 
 
+def audit(study: Study) -> Plot:
+    entries = list(study.audits.values())
+    if not entries or "random" not in entries[0]["swaps"]:
+        return None
+    series = {
+        title: [change_cell(e["swaps"][name]) for e in entries] for name, title in SWAPS.items()
+    }
+    figure, (axes,) = _panels(1, 1.4 + 0.4 * len(entries))
+    rows = [f"{title_of(model)}\n{entry['verdict']}" for model, entry in study.audits.items()]
+    _dots(axes, entries[0]["split"].capitalize(), rows, series)
+    axes.axvline(0, color="0.3", linewidth=0.8, zorder=1)
+    axes.set_xlabel("Change in accuracy when the image is swapped (points)")
+    _legend(figure, axes)
+    return figure, _BARS
+
+
 def _confusion_text(cell: Cell, implausible: bool) -> str:
     low, high = cell.details.get("share_ci_low"), cell.details.get("share_ci_high")
     share = f"{cell.details['share']:.0f}%" if cell.details else ""
@@ -103,17 +119,19 @@ def _confusion_text(cell: Cell, implausible: bool) -> str:
 
 def confusion(study: Study) -> Plot:
     found = {f"{m}_hi": one for m in VISUAL if (one := study.get(f"{m}_hi", "hard"))}
-    if not found:
+    if not found or len(study.labels) > len(_LOOKS):
         return None
+    labels, shape = study.labels, (len(study.labels),) * 2
     figure, panels = _panels(len(found), 2.7, sharey=True)
-    names = [label.capitalize() for label in LABELS]
+    names = [label.capitalize() for label in labels]
+    short = [name if len(name) < 8 else name[:6] + "." for name in names]
     for axes, (model, outcomes) in zip(panels, found.items(), strict=True):
-        cells = {(g, p): confusion_cell(outcomes, g, p) for g in LABELS for p in LABELS}
+        cells = {(g, p): confusion_cell(outcomes, g, p) for g in labels for p in labels}
         shares = np.array([cell.details.get("share") for cell in cells.values()], dtype=float)
         texts = np.array([_confusion_text(c, is_implausible(*key)) for key, c in cells.items()])
-        table = pd.DataFrame(shares.reshape(3, 3), names, ["Entail.", "Contra.", "Neutral"])
+        table = pd.DataFrame(shares.reshape(shape), names, short)
         sns.heatmap(
-            table, vmin=0, vmax=100, cmap="Blues", annot=texts.reshape(3, 3), fmt="", cbar=False,
+            table, vmin=0, vmax=100, cmap="Blues", annot=texts.reshape(shape), fmt="", cbar=False,
             linewidths=1, ax=axes,
         )  # fmt: skip
         axes.set(title=title_of(model), xlabel="Prediction")
@@ -139,22 +157,22 @@ def tags(study: Study) -> Plot:
 
 
 def training(study: Study) -> Plot:
-    if not study.histories:
+    if not (histories := {model: one for model, one in study.histories.items() if len(one)}):
         return None
-    columns = min(5, len(study.histories))
-    rows = -(-len(study.histories) // columns)
+    columns = min(5, len(histories))
+    rows = -(-len(histories) // columns)
     figure = Figure((WIDTH, 0.8 + 1.4 * rows), layout="constrained")
     panels = list(figure.subplots(rows, columns, sharey=True, squeeze=False).flat)
-    for axes, (model, history) in zip(panels, study.histories.items(), strict=False):
+    for axes, (model, history) in zip(panels, histories.items(), strict=False):
         for split, colour, line in (("train", _ORANGE, "--"), ("dev", _BLUE, "-")):
             sns.lineplot(
                 history, x="epoch", y=f"{split}_accuracy", errorbar=("pi", 100), color=colour,
                 linestyle=line, marker=".", markeredgewidth=0, label=split.capitalize(),
                 legend=False, ax=axes,
             )  # fmt: skip
-        axes.set(title=title_of(model), xlabel="Epoch", ylabel="Accuracy (%)")
+        axes.set(title=textwrap.fill(title_of(model), 18), xlabel="Epoch", ylabel="Accuracy (%)")
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    for axes in panels[len(study.histories) :]:
+    for axes in panels[len(histories) :]:
         axes.remove()
     _legend(figure, panels[0])
     return figure, "Training accuracy is with dropout on. With several seeds, bands span them."
@@ -170,7 +188,7 @@ def write_plots(study: Study, folder: Path) -> None:
     }
     with replacing(folder) as partial, rc_context(style):
         partial.mkdir()
-        for draw in (accuracy, foils, confusion, tags, training):
+        for draw in (accuracy, foils, audit, confusion, tags, training):
             if plot := draw(study):
                 figure, footnote = plot
                 text = textwrap.fill(f"{footnote} {study.source}", 135)

@@ -8,7 +8,11 @@ from gte.analysis.outcomes import Outcomes
 from gte.analysis.significance import holm
 from gte.analysis.study import Study
 from gte.data.tags import IMAGE_ONLY
+from gte.report.audit_tables import audit_tables
+from gte.report.data_tables import missing
+from gte.report.leaderboard import leaderboard
 from gte.report.table import (
+    BLANK,
     Cell,
     Panel,
     Row,
@@ -21,6 +25,7 @@ from gte.report.table import (
     title_of,
     with_interval,
 )
+from gte.schema import LABELS
 
 _INTERVALS = "Brackets hold 95% intervals, by a bootstrap over images."
 
@@ -33,7 +38,31 @@ def _models(study: Study) -> Table:
     ]
     panel = Panel("", ["Model"], plain_columns(*map(str.capitalize, splits)), rows)
     legend = "[H] reads only the hypothesis, [H+I] adds the image, and [both] grounds P and H."
-    return Table("models", "Overall accuracy (%) of every model.", [panel], [_INTERVALS, legend])
+    return Table(
+        "models",
+        "Overall accuracy (%) of every model.",
+        [panel],
+        [_INTERVALS, legend, *missing(study, [(m, "test") for m in study.left_out])],
+    )
+
+
+def _further_scores(study: Study) -> list[Table]:
+    """The usual measures for data such as Quora's."""
+    tested = {model: found for model in study.outcomes if (found := study.get(model, "test"))}
+    if study.labels == LABELS or not tested:
+        return []
+
+    def cell(value: float | None, decimals: int) -> Cell:
+        return BLANK if value is None else Cell(f"{value:.{decimals}f}", f"{value:.{decimals}f}")
+
+    rows = [
+        Row([title_of(m)], [cell(one.f1(), 2), cell(one.log_loss(), 4)])
+        for m, one in tested.items()
+    ]
+    columns = plain_columns(f"{next(iter(tested.values())).f1_name} (%)", "Log loss")
+    return [
+        Table("scores", "F1 and log loss on the test split.", [Panel("", ["Model"], columns, rows)])
+    ]
 
 
 def _contrasts(
@@ -86,7 +115,10 @@ def supplement(study: Study) -> list[Table]:
         Table("gains", "Does the image help? Each visual model's accuracy minus its twin's.", []),
         ["Model", "Blind twin", "Split"],
         ("Gain", "Helped", "Hurt"),
-        (([title_of(m), title_of(t), s], study.get(m, s), study.get(t, s)) for m, t, s in cases),
+        (
+            ([title_of(m), title_of(t), s], study.get(m, s), study.twin_on(m, s))
+            for m, t, s in cases
+        ),
     )
     foils = _contrasts(
         Table("foils", "Does the model look? Accuracy with foils minus that without.", []),
@@ -94,4 +126,12 @@ def supplement(study: Study) -> list[Table]:
         ("Change", "Only foil right", "Only original right"),
         (([title_of(m), s], study.get(m, f"{s}_foil"), study.get(m, s)) for m, _, s in cases),
     )
-    return [_models(study), *gains, *foils, *_control(study)]
+    return [
+        leaderboard(study),
+        _models(study),
+        *_further_scores(study),
+        *gains,
+        *foils,
+        *_control(study),
+        *audit_tables(study),
+    ]

@@ -8,14 +8,28 @@ from gte.analysis.bootstrap import Estimate, estimate
 from gte.analysis.comparison import Comparison
 from gte.analysis.outcomes import Outcomes
 
-_TITLES = {
+_VISUAL_TITLES = {
+    "v_lstm": "V-LSTM",
+    "vqa": "VQA",
+    "v_bimpm": "V-BiMPM",
+    "v_esim": "V-ESIM",
+    "siglip": "SigLIP",
+    "siglip_esim": "SigLIP-ESIM",
+}
+_TITLES = {  # Any other model goes by its name.
     "lstm_h": "LSTM [H]",
     "lstm": "LSTM",
     "bimpm": "BiMPM",
     "esim": "ESIM",
+    "esim_tree": "Tree-LSTM ESIM",
+    "him": "HIM",
+    "decomposable_attention": "Decomposable Attention",
+    "siglip_h": "SigLIP [H]",
+    "siglip_text": "SigLIP [text]",
+    "siglip_esim_text": "SigLIP-ESIM [text]",
     **{
         name + suffix: title + note
-        for name, title in {"v_lstm": "V-LSTM", "vqa": "VQA", "v_bimpm": "V-BiMPM"}.items()
+        for name, title in _VISUAL_TITLES.items()
         for suffix, note in {"": "", "_both": " [both]", "_hi": " [H+I]"}.items()
     },
 }
@@ -68,7 +82,11 @@ class Table:
     @property
     def heading(self) -> str:
         number = self.name.removeprefix("table")
-        return f"Table {int(number)}" if number.isdecimal() else self.name.capitalize()
+        return (
+            f"Table {int(number)}"
+            if number.isdecimal()
+            else self.name.capitalize().replace("_", " ")
+        )
 
 
 def plain_columns(*names: str) -> list[tuple[str, str]]:

@@ -7,7 +7,15 @@ from gte.analysis.comparison import compare
 from gte.analysis.significance import ALPHA, ChiSquare, chi_square, holm
 from gte.analysis.study import Study
 from gte.data.tags import AUTOMATIC, JUDGEMENTS, PHENOMENA, Tags
-from gte.report.data_tables import NO_MANUAL_TAGS, covered, credit, hard_against_test, share_cell
+from gte.report.data_tables import (
+    BIMPMS_ON_HARD,
+    NO_MANUAL_TAGS,
+    covered,
+    credit,
+    hard_against_test,
+    missing,
+    share_cell,
+)
 from gte.report.table import (
     BLANK,
     Cell,
@@ -122,7 +130,7 @@ def tag_accuracy_table(study: Study) -> Table:
     table = Table("table07", "Accuracy (%) of BiMPM and V-BiMPM on the hard split, by tag.", [])
     blind, visual = study.get("bimpm", "hard"), study.get("v_bimpm", "hard")
     if blind is None or visual is None:
-        return replace(table, notes=["Missing: predictions of BiMPM and V-BiMPM on hard."])
+        return replace(table, notes=missing(study, BIMPMS_ON_HARD))
 
     def measure(tags: Tags, tag: str) -> _Tested | None:
         having = tags.having(tag, blind.pairs["pair_id"])

@@ -29,6 +29,7 @@ class Checkpoint:
     weights: dict[str, Tensor] = field(default_factory=dict)
     best: dict[str, Tensor] = field(default_factory=dict)  # the weights that did best on dev
     optimiser: dict[str, Tensor] = field(default_factory=dict)
+    seconds: float = 0  # that the epochs took
 
     @property
     def epochs_since_best(self) -> int:
@@ -44,12 +45,13 @@ class Checkpoint:
         }
         history = json.dumps([asdict(epoch) for epoch in self.history])
         with replacing(path) as partial:
-            partial.write_bytes(save(tensors, {"history": history}))
+            partial.write_bytes(save(tensors, {"history": history, "seconds": str(self.seconds)}))
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
         with safe_open(path, "pt") as file:
             checkpoint = cls([Epoch(**epoch) for epoch in json.loads(file.metadata()["history"])])
+            checkpoint.seconds = float(file.metadata()["seconds"])
             for key in file.keys():  # noqa: SIM118 (it is not a mapping)
                 group, name = key.split(":", 1)
                 getattr(checkpoint, group)[name] = file.get_tensor(key).clone()

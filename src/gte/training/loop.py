@@ -34,11 +34,13 @@ class Trainer:
     world: World
     bfloat16: bool = False
 
-    def fit(self, model: nn.Module, seed: int, file: Path, label: str) -> Checkpoint:
-        """Train until the settings say stop, carrying on from `file` if it exists."""
+    def __post_init__(self) -> None:
         if self.world.device.type == "cuda":
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
+
+    def fit(self, model: nn.Module, seed: int, file: Path, label: str) -> Checkpoint:
+        """Train until the settings say stop, carrying on from `file` if it exists."""
         stepper = Stepper(model, self.settings, self.world, self.bfloat16)
         state = Checkpoint.read(file) if file.exists() else Checkpoint()
         if state.history:
@@ -61,6 +63,7 @@ class Trainer:
             if state.epochs_since_best == 0:
                 state.best = state.weights
             state.optimiser = stepper.optimiser.state()
+            state.seconds += time.perf_counter() - started
             if self.world.leads:
                 state.write(file)
             self._say(

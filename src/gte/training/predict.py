@@ -1,24 +1,29 @@
 """A model's logits for a split."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from gte.data.examples import Examples
 from gte.distributed import World
-from gte.schema import LABELS
 
 BATCH_SIZE = 128
 
 
 @torch.no_grad()
 def predict_logits(
-    model: nn.Module, examples: Examples, world: World, batch_size: int = BATCH_SIZE
+    model: nn.Module,
+    examples: Examples,
+    world: World,
+    batch_size: int = BATCH_SIZE,
+    plan: Sequence[np.ndarray] | None = None,
 ) -> Tensor:
     """[examples, labels] on the CPU, in the examples' order. Processes take the batches in turn."""
     model.eval()
-    plan = examples.by_premise(batch_size)[world.rank :: world.size]
-    logits = torch.zeros(len(examples), len(LABELS), device=world.device)
+    plan = (plan or examples.by_premise(batch_size))[world.rank :: world.size]
+    logits = torch.zeros(len(examples), len(examples.classes), device=world.device)
     if plan:
         own = torch.cat([model(batch) for batch in examples.batches(plan, world.device)])
         logits[torch.from_numpy(np.concatenate(plan))] = own

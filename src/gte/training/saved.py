@@ -1,26 +1,46 @@
 """A trained model's folder: settings, lexicon and each seed's weights, always together."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from gte.data.examples import Examples
 from gte.data.lexicon import RESERVED, Lexicon
+from gte.distributed import World
 from gte.errors import UserError
-from gte.files import fingerprint, replacing
+from gte.files import fingerprint, loaded_code, replacing
 from gte.formats import Format
 from gte.models.base import Architecture, Inputs
 from gte.models.spec import Spec
+from gte.paths import Paths
 from gte.schema import LABELS
-from gte.vision.store import FeatureStore
+from gte.training.folders import LEFT_OUT, is_left_out
+from gte.vision.feed import FeatureFeed
+from gte.vision.store import NETWORK, FeatureStore
 
-FORMAT = Format("model", 1)
+FORMAT = Format("model", 2)  # Version 1 had only the three labels of NLI, and no network.
 _LEXICON_KEY = "lexicon_fingerprint"
+
+
+def open_feeds(
+    spec: Spec, paths: Paths, world: World
+) -> tuple[FeatureFeed | None, FeatureFeed | None]:
+    """The images' features and the sentences' embeddings, each if the model reads them."""
+
+    def opened(kind: str | None) -> FeatureFeed | None:
+        if kind is None or kind == "none":
+            return None
+        return FeatureFeed(FeatureStore.open(paths.features(kind)), world.device)
+
+    return opened(spec.features), opened(spec.text_features)
 
 
 @dataclass(frozen=True)
@@ -33,18 +53,26 @@ class Blueprint:
     image_width: int
     feature_source: dict[str, Any] | None
     seeds: list[int]
+    labels: tuple[str, ...] = LABELS
+    text_width: int = 0
+    text_source: dict[str, Any] | None = None
 
     def build(self, vectors: Tensor | None = None) -> Architecture:
         if vectors is None:
             vectors = torch.zeros(RESERVED + len(self.lexicon.words), self.vector_width)
         characters = RESERVED + len(self.lexicon.characters)
-        return self.spec.build(Inputs(vectors, characters, self.image_width, len(LABELS)))
+        sizes = characters, self.image_width, len(self.labels), self.text_width
+        return self.spec.build(Inputs(vectors, *sizes))
 
-    def require_own_features(self, store: FeatureStore) -> None:
-        if store.source != self.feature_source:
+    def examples(
+        self, pairs: pd.DataFrame, feed: FeatureFeed | None, embeddings: FeatureFeed | None = None
+    ) -> Examples:
+        return Examples(pairs, self.lexicon, feed, self.labels, self.spec.reads_trees, embeddings)
+
+    def require_own_features(self, store: FeatureStore, text: bool = False) -> None:
+        if store.source != (own := self.text_source if text else self.feature_source):
             raise UserError(
-                f"the model was trained on features of {self.feature_source}, "
-                f"and these are of {store.source}.",
+                f"the model was trained on features of {own}, and these are of {store.source}.",
                 "Run `dvc repro` to train it on these.",
                 store.folder,
             )
@@ -52,30 +80,50 @@ class Blueprint:
     def _stamp(self) -> Tensor:
         return torch.tensor(list(fingerprint(asdict(self.lexicon)).encode()), dtype=torch.uint8)
 
-    def save(self, folder: Path, weights: Mapping[int, dict[str, Tensor]]) -> None:
+    def save(
+        self, folder: Path, weights: Mapping[int, dict[str, Tensor]], network: Path | None = None
+    ) -> None:
         content = {
             **self.spec.as_json(),
-            "labels": list(LABELS),
+            "labels": list(self.labels),
             "seeds": self.seeds,
             "vector_width": self.vector_width,
             "image_width": self.image_width,
             "feature_source": self.feature_source,
+            "text_width": self.text_width,
+            "text_source": self.text_source,
             "lexicon": asdict(self.lexicon),
+            # So the folder changes with the training code, and later stages need not list that.
+            "code": fingerprint(loaded_code()),
         }
         with replacing(folder) as partial:
             FORMAT.write_json(partial / "model.json", content)
+            if network and network.is_dir():
+                shutil.copytree(network, partial / NETWORK, copy_function=shutil.copyfile)
             for seed in self.seeds:
                 stamped = {**weights[seed], _LEXICON_KEY: self._stamp()}
                 (partial / f"seed-{seed}.safetensors").write_bytes(save(stamped))
 
     @classmethod
     def read(cls, folder: Path) -> "Blueprint":
+        if is_left_out(folder):
+            raise UserError((folder / LEFT_OUT).read_text("utf-8").strip(), "Use another.", folder)
+        if not (folder / "model.json").is_file():
+            raise UserError(
+                "no saved model here.", "Name a folder such as build/demo/models/esim.", folder
+            )
         stored = FORMAT.read_json(folder / "model.json")
         try:
             rest = (
                 stored[key] for key in ("vector_width", "image_width", "feature_source", "seeds")
             )
-            return cls(Spec.from_json(stored), Lexicon(**stored["lexicon"]), *rest)
+            return cls(
+                Spec.from_json(stored),
+                Lexicon(**stored["lexicon"]),
+                *rest,
+                labels=tuple(stored["labels"]),
+                **{key: stored[key] for key in ("text_width", "text_source") if key in stored},
+            )  # type: ignore[misc]
         except (KeyError, TypeError, ValueError) as error:
             raise FORMAT.damaged(folder / "model.json", repr(error)) from None
 

@@ -1,75 +1,133 @@
 """Training one model under each seed, from a dataset's prepared files to its saved folder."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pandas as pd
 import torch
+from torch import nn
 
-from gte.data.examples import Examples
+from gte.console import note
+from gte.data.costs import Cost
 from gte.data.lexicon import Lexicon
 from gte.data.pairs import read_pairs
+from gte.data.swaps import derangement
+from gte.data.task import Task
+from gte.data.tokens import count_tokens
 from gte.data.vocabulary import Vocabulary
 from gte.distributed import World
 from gte.errors import UserError
 from gte.files import sha256, write_text
+from gte.layers.encoders import Words
 from gte.models.spec import Spec
 from gte.params import FILE
 from gte.paths import Paths
+from gte.training.folders import leave_out
 from gte.training.loop import Trainer, seed_torch
-from gte.training.saved import Blueprint
+from gte.training.predict import BATCH_SIZE
+from gte.training.saved import Blueprint, open_feeds
 from gte.training.steps import uses_bfloat16
-from gte.vision.feed import FeatureFeed
-from gte.vision.store import FeatureStore
+from gte.vision.store import NETWORK
 
 _COLUMNS = ["label", "image_id", "premise_tokens", "hypothesis_tokens"]
+_PARSES = ["premise_tree", "hypothesis_tree"]
+_BATCHES_TO_CALIBRATE = 32
 
 
 def _lexicon(spec: Spec, vocabulary: Vocabulary, train: pd.DataFrame) -> Lexicon:
-    settings = spec.settings
-    if not vocabulary.words:
-        raise UserError(
-            f"no word of the dataset is among the first {settings.max_words} vectors.",
-            "Raise max_words.",
-            FILE,
-        )
-    counts: Counter[str] = Counter()
-    for column in ("premise_tokens", "hypothesis_tokens")[not spec.grounding.reads_premise :]:
-        for sentence in train[column].tolist():
-            counts.update(sentence.split(" "))
+    counts, settings = count_tokens(train, spec.grounding.reads_premise), spec.settings
     return Lexicon.build(vocabulary, counts, settings.lowercase, settings.new_word_count)
+
+
+def _fitted_to(spec: Spec, vocabulary: Vocabulary) -> tuple[Spec, Vocabulary]:
+    settings = spec.settings
+    if not vocabulary.words:  # Random vectors are of use only if each word has one, and trains it.
+        scratch = {"train_embeddings": True, "new_word_count": settings.new_word_count or 1}
+        return replace(spec, settings=settings.model_copy(update=scratch)), vocabulary
+    if not (vocabulary := vocabulary.most_frequent(settings.max_words)).words:
+        cause = f"no word of the dataset is among the first {settings.max_words} vectors."
+        raise UserError(cause, "Raise max_words.", FILE)
+    return spec, vocabulary
+
+
+def _with_shuffled_images(pairs: pd.DataFrame) -> pd.DataFrame:
+    return pairs.assign(image_id=pairs["image_id"].map(derangement(pairs["image_id"], 0)))
+
+
+def _cost(model: nn.Module, seconds: float, trainer: Trainer) -> Cost:
+    def count(*parts: nn.Module) -> int:
+        return sum(w.numel() for part in parts for w in part.parameters() if w.requires_grad)
+
+    world, examples, threads = trainer.world, trainer.train, torch.get_num_threads()
+    hardware = f"{threads} CPU thread{'s' * (threads > 1)}"
+    if world.device.type != "cpu":
+        hardware = torch.cuda.get_device_name() if world.device.type == "cuda" else "MPS"
+    unparsed = (
+        f"{examples.unparsed:,} of {examples.distinct_sentences:,} distinct training sentences "
+        "have no parse, and get balanced trees."
+    )
+    return Cost(
+        parameters=count(model),
+        word_parameters=count(*(part for part in model.modules() if isinstance(part, Words))),
+        seconds=round(seconds, 1),
+        hardware=hardware + f" in each of {world.size} processes" * (world.size > 1),
+        precision="bfloat16" if trainer.bfloat16 else "float32",
+        notes=[unparsed] * bool(examples.unparsed),
+    )
 
 
 def train(
     name: str, spec: Spec, seeds: Sequence[int], precision: str, paths: Paths, world: World
 ) -> None:
+    task = Task.read(paths.task)
+    if obstacle := task.obstacle(spec.grounding):
+        if world.leads:
+            leave_out(name, obstacle, paths)
+        return
     files = [paths.pairs("train"), paths.pairs("dev")]
-    pairs = [read_pairs(file, _COLUMNS) for file in files]
-    vocabulary = Vocabulary.load(paths.vocabulary).most_frequent(spec.settings.max_words)
+    pairs = [read_pairs(file, _COLUMNS + _PARSES * spec.reads_trees) for file in files]
+    if spec.settings.shuffle_images and spec.grounding.reads_image:
+        pairs = list(map(_with_shuffled_images, pairs))
+    spec, vocabulary = _fitted_to(spec, Vocabulary.load(paths.vocabulary))
     lexicon = _lexicon(spec, vocabulary, pairs[0])
-    feed, width, source = None, 0, None
-    if spec.grounding.reads_image:
-        feed = FeatureFeed(FeatureStore.open(paths.features(spec.features)), world.device)
-        width, source = feed.store.width, feed.store.source
-    blueprint = Blueprint(spec, lexicon, vocabulary.vectors.shape[1], width, source, list(seeds))
-    on_train, on_dev = (Examples(split, lexicon, feed) for split in pairs)
+    feed, text = open_feeds(spec, paths, world)
+    blueprint = Blueprint(
+        spec,
+        lexicon,
+        vocabulary.vectors.shape[1],
+        image_width=feed.store.width if feed else 0,
+        feature_source=feed.store.source if feed else None,
+        seeds=list(seeds),
+        labels=task.labels,
+        text_width=text.store.width if text else 0,
+        text_source=text.store.source if text else None,
+    )
+    on_train, on_dev = (blueprint.examples(split, feed, text) for split in pairs)
     trainer = Trainer(
         spec.settings, on_train, on_dev, world, uses_bfloat16(precision, world.device)
     )
 
-    files += [*sorted(paths.vocabulary.iterdir()), *(feed.store.files if feed else ())]
-    inputs = spec.as_json(), trainer.bfloat16, [sha256(file) for file in files]
+    stores = [one.store for one in (text, feed) if one]
+    files += [*sorted(paths.vocabulary.iterdir()), *(f for store in stores for f in store.files)]
+    inputs = spec.as_json(), task.labels, trainer.bfloat16, [sha256(file) for file in files]
     with world.scratch(paths.scratch(f"train-{name}"), inputs) as scratch:
-        weights, history = {}, []
+        weights, history, seconds = {}, [], 0.0
         for seed in seeds:
             seed_torch(seed)
             vectors = torch.from_numpy(lexicon.initial_vectors(vocabulary.vectors, seed))
+            model = blueprint.build(vectors).to(world.device)
+            sample = on_train.shuffled(BATCH_SIZE, [seed])[:_BATCHES_TO_CALIBRATE]
+            model.calibrate(on_train.batches(sample, world.device))
             file = scratch / f"seed-{seed}.safetensors"
-            state = trainer.fit(blueprint.build(vectors), seed, file, f"{name}, seed {seed}")
-            weights[seed] = state.best
+            state = trainer.fit(model, seed, file, f"{name}, seed {seed}")
+            weights[seed], seconds = state.best, seconds + state.seconds / len(seeds)
             history += [{"seed": seed, **asdict(epoch)} for epoch in state.history]
         if world.leads:
             curves = pd.DataFrame(history).to_csv(index=False, float_format="%.6g")
             write_text(paths.history(name), curves)
-            blueprint.save(paths.model(name), weights)
+            (cost := _cost(model, seconds, trainer)).write(paths.cost(name))
+            for line in cost.notes:
+                note(f"{name}: {line}")
+            blueprint.save(
+                paths.model(name), weights, stores[0].folder / NETWORK if stores else None
+            )

@@ -8,7 +8,7 @@ from torch import Tensor
 from gte.files import sha256
 from gte.params import Section
 from gte.vision.extract import Extractor
-from gte.vision.networks import load_classifier, normalise
+from gte.vision.networks import WEIGHTS, load_classifier, normalise
 
 SIDE = 224
 
@@ -24,6 +24,7 @@ class Backbone(Extractor):
         super().__init__()
         self.network, weights = load_classifier(settings.network, settings.weights)
         self.batch_size = settings.batch_size
+        self.files = {WEIGHTS: weights}
         self.source = {"network": settings.network, "weights_sha256": sha256(weights), "side": SIDE}
 
     def size_for(self, width: int, height: int) -> tuple[int, int]:

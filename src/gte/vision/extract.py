@@ -1,8 +1,7 @@
 """Running a network over a dataset's pictures: batched, decoded ahead, and resumable."""
 
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby, pairwise
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,10 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from gte.console import note, progress
 from gte.data.pictures import Picture, open_picture
 from gte.distributed import World
-from gte.vision.store import StoreWriter
+from gte.threads import ahead
+from gte.vision.filling import Work, fill
 
 
 class Extractor(nn.Module):
@@ -22,6 +21,8 @@ class Extractor(nn.Module):
 
     source: dict[str, Any]  # names the network, its weights and its settings
     batch_size: int
+    files: Mapping[str, Path] = {}  # what it was loaded from, under the names that it looks for
+    resampling = Image.Resampling.BILINEAR
 
     def size_for(self, width: int, height: int) -> tuple[int, int]:
         raise NotImplementedError
@@ -30,7 +31,7 @@ class Extractor(nn.Module):
         raise NotImplementedError
 
     def pixels(self, image: Image.Image) -> Tensor:
-        resized = image.resize(self.size_for(*image.size), Image.Resampling.BILINEAR)
+        resized = image.resize(self.size_for(*image.size), self.resampling)
         return torch.from_numpy(np.array(resized))
 
 
@@ -49,43 +50,8 @@ def _decoded(extractor: Extractor, root: Path, batches: list[list[Picture]]) -> 
     def decode(picture: Picture) -> Tensor:
         return extractor.pixels(open_picture(root / picture.path))
 
-    with ThreadPoolExecutor() as pool:
-        ahead = None
-        for batch in batches:
-            current, ahead = ahead, pool.map(decode, batch)
-            if current is not None:
-                yield torch.stack(list(current))
-        if ahead is not None:
-            yield torch.stack(list(ahead))
-
-
-def _ids(batches: list[list[Picture]]) -> list[str]:
-    return [picture.image_id for batch in batches for picture in batch]
-
-
-def _fill(
-    writers: Mapping[str, StoreWriter],
-    extractor: Extractor,
-    root: Path,
-    batches: list[list[Picture]],
-    world: World,
-) -> None:
-    # Resume at a batch's edge, so that every batch is the one an unbroken run would make.
-    edges = np.cumsum([0, *map(len, batches)])
-    written = min(writer.written for writer in writers.values())
-    first = int(np.searchsorted(edges, written, side="right")) - 1
-    done, total = int(edges[first]), int(edges[-1])
-    for writer in writers.values():
-        writer.truncate(done)
-    if done:
-        note(f"Resuming after {done:,} of {total:,} images.")
-    label = " and ".join(writers)
-    with progress(None, label, "image", total=total, initial=done, disable=not world.leads) as bar:
-        for pixels in _decoded(extractor, root, batches[first:]):
-            features = extractor(pixels.to(world.device))
-            for kind, writer in writers.items():
-                writer.append(features[kind].cpu().numpy())
-            bar.update(len(pixels))
+    decoded = ahead(decode, chain.from_iterable(batches), depth=extractor.batch_size)
+    return (torch.stack(list(islice(decoded, len(batch)))) for batch in batches)
 
 
 @torch.inference_mode()
@@ -96,32 +62,27 @@ def extract(
     stores: Mapping[str, Path],
     scratch: Path,
     world: World,
+    with_network: bool = True,
 ) -> None:
     """Write each kind of feature in `stores` to its folder, from one pass over `pictures`.
 
-    Each process takes a run of the batches, so the stores are the same however many there are.
+    A store carries its network, and hands it on to the models that train on it.
     """
     extractor.to(world.device).eval()
     batches = _batches(extractor, pictures)
-    cuts = [len(batches) * rank // world.size for rank in range(world.size + 1)]
-    shards = [batches[start:end] for start, end in pairwise(cuts)]
+
+    def compute(numbers: range) -> Iterator[dict[str, Tensor]]:
+        decoded = _decoded(extractor, root, [batches[number] for number in numbers])
+        return (extractor(pixels.to(world.device)) for pixels in decoded)
+
     blank = extractor(extractor.pixels(Image.new("RGB", (64, 64)))[None].to(world.device))
-    inputs = extractor.source, extractor.batch_size, pictures
-    with world.scratch(scratch, inputs) as folder:
-
-        def writers(rank: int) -> dict[str, StoreWriter]:
-            # The first shard's files become the stores, and the others are appended to them.
-            ids = _ids(shards[rank] if rank else batches)
-            shapes = {kind: blank[kind].shape[1:] for kind in stores}
-            return {k: StoreWriter(folder / f"{k}-{rank}", ids, shapes[k]) for k in stores}
-
-        own = writers(world.rank)
-        _fill(own, extractor, root, shards[world.rank], world)
-        world.wait()
-        if world.leads:
-            for rank in range(1, world.size):
-                for kind, shard in writers(rank).items():
-                    own[kind].absorb(shard)
-            for kind, writer in own.items():
-                writer.finish(stores[kind], extractor.source)
-            note(f"Encoded {len(pictures):,} images with {extractor.source['network']}.")
+    work = Work(
+        ids=[[picture.image_id for picture in batch] for batch in batches],
+        compute=compute,
+        shapes={kind: blank[kind].shape[1:] for kind in stores},
+        unit="image",
+        source=extractor.source,
+        networks={kind: extractor.files for kind in stores if with_network and kind != "boxes"},
+    )
+    with world.scratch(scratch, work.source, extractor.batch_size, pictures, [*stores]) as folder:
+        fill(work, stores, folder, world)

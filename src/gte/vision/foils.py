@@ -21,10 +21,13 @@ def _unit_vectors(store: FeatureStore, image_ids: list[str]) -> np.ndarray:
     return vectors
 
 
-def least_similar(
-    store: FeatureStore, image_ids: Iterable[str], candidate_ids: Iterable[str], block: int = BLOCK
+def _search(
+    store: FeatureStore,
+    image_ids: Iterable[str],
+    candidate_ids: Iterable[str],
+    block: int,
+    sign: int,
 ) -> pd.DataFrame:
-    """Columns image_id, foil_id and cosine. A tie goes to the first id in sorted order."""
     images, candidates = sorted(set(image_ids)), pd.Index(sorted(set(candidate_ids)))
     if len(candidates) < 2:
         raise UserError("foils need two test images or more.", "Add pairs to the test split.")
@@ -32,12 +35,26 @@ def least_similar(
     found = []
     for start in range(0, len(images), block):
         names = images[start : start + block]
-        cosines = _unit_vectors(store, names) @ others.T
+        cosines = (sign * _unit_vectors(store, names)) @ others.T
         itself = candidates.get_indexer(pd.Index(names))
         cosines[itself >= 0, itself[itself >= 0]] = np.inf
-        foils = {"foil_id": candidates[cosines.argmin(1)], "cosine": cosines.min(1)}
+        foils = {"foil_id": candidates[cosines.argmin(1)], "cosine": sign * cosines.min(1)}
         found.append(pd.DataFrame({"image_id": names, **foils}))
     return pd.concat(found, ignore_index=True)
+
+
+def least_similar(
+    store: FeatureStore, image_ids: Iterable[str], candidate_ids: Iterable[str], block: int = BLOCK
+) -> pd.DataFrame:
+    """Columns image_id, foil_id and cosine. A tie goes to the first id in sorted order."""
+    return _search(store, image_ids, candidate_ids, block, 1)
+
+
+def most_similar(
+    store: FeatureStore, image_ids: Iterable[str], candidate_ids: Iterable[str]
+) -> pd.DataFrame:
+    """As `least_similar`. An image is never its own nearest."""
+    return _search(store, image_ids, candidate_ids, BLOCK, -1)
 
 
 def write_foils(foils: pd.DataFrame, path: Path) -> None:

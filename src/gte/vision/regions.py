@@ -53,6 +53,7 @@ class Regions(Extractor):
         super().__init__()
         self.shorter_side = settings.shorter_side
         self.batch_size = settings.batch_size
+        self.files = {WEIGHTS: weights}
         self.source = {
             "network": settings.network,
             "weights_sha256": sha256(weights),
@@ -95,6 +96,7 @@ class DetectedRegions(Regions):
         weights = network_file(settings.network, settings.weights)
         config = network_file(settings.network, settings.weights, "config.json")
         super().__init__(settings, weights)
+        self.files = {WEIGHTS: weights, "config.json": config}
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         try:

@@ -3,7 +3,7 @@
 import io
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from gte.files import replacing
 from gte.formats import Format
 
 FORMAT = Format("features", 1)
+NETWORK = "network"  # the folder, in a store or a saved model, of the network that makes features
 _ARRAY, _INDEX = "features.npy", "index.json"
 
 
@@ -106,10 +107,15 @@ class StoreWriter:
             source.seek(shard._start)
             shutil.copyfileobj(source, file)
 
-    def finish(self, destination: Path, source: dict[str, Any]) -> None:
+    def finish(
+        self, destination: Path, source: dict[str, Any], network: Mapping[str, Path] | None = None
+    ) -> None:
         assert self.written == len(self._ids)
         with replacing(destination) as partial:
             FORMAT.write_json(partial / _INDEX, {"source": source, "image_ids": self._ids})
+            for name, file in (network or {}).items():
+                (partial / NETWORK).mkdir(exist_ok=True)
+                shutil.copyfile(file, partial / NETWORK / name)
             try:  # The rows stay here too, in case the run is stopped before its other stores.
                 os.link(self._file, partial / _ARRAY)
             except OSError:

@@ -1,0 +1,113 @@
+"""One file over HTTP: resumed after a break, and given its name only once its checksum holds."""
+
+import os
+import re
+import string
+import time
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+from ssl import SSLError
+from urllib.error import HTTPError, URLError
+from urllib.parse import quote
+from urllib.request import Request, urlopen
+
+from filelock import FileLock, Timeout
+
+from gte.console import progress
+from gte.errors import UserError
+from gte.files import sha256
+
+_ATTEMPTS, _SECONDS, _PAUSE = 4, 60, 1.0  # An attempt that gets further does not count.
+_AGAIN = "Run the command again; it carries on from where it stopped."
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str
+    size: int
+    sha256: str
+
+    def matches(self, path: Path) -> bool:
+        return path.stat().st_size == self.size and sha256(path) == self.sha256
+
+
+def _size(partial: Path) -> int:
+    return partial.stat().st_size if partial.exists() else 0
+
+
+def _receive(remote: Remote, partial: Path, label: str) -> None:
+    """Add what one response brings."""
+    have = _size(partial)
+    headers = {"User-Agent": "grounded-entailment"} | ({"Range": f"bytes={have}-"} if have else {})
+    with urlopen(
+        Request(quote(remote.url, safe=string.punctuation), headers=headers), timeout=_SECONDS
+    ) as response:
+        # A server may ignore the range, or answer with another.
+        given = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
+        start = int(given[1]) if given and response.status == 206 else 0
+        if start > have:
+            partial.unlink(missing_ok=True)
+            return
+        with (
+            partial.open("ab") as file,
+            progress(None, label, "B", total=remote.size, initial=start, unit_scale=True) as bar,
+        ):
+            file.truncate(start)
+            while start <= remote.size and (chunk := response.read1(2**20)):
+                start += file.write(chunk)
+                bar.update(len(chunk))
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _complete(remote: Remote, partial: Path, label: str) -> None:
+    failures, furthest, spoiled = 0, _size(partial), 0
+    while True:
+        reason = "the connection closed early"
+        try:
+            if _size(partial) < remote.size:
+                _receive(remote, partial, label)
+        except HTTPError as error:
+            reason = f"the server answered {error.code} {error.reason}"
+            error.close()
+            if error.code == 416:  # Its file is shorter than what is here.
+                partial.unlink(missing_ok=True)
+            elif error.code < 500 and error.code not in (408, 429):
+                raise UserError(
+                    f"{reason}.", "Check the address, or use --mirror.", remote.url
+                ) from None
+        except (URLError, HTTPException, ConnectionError, TimeoutError, SSLError) as error:
+            reason = f"the connection failed ({getattr(error, 'reason', None) or error!r})"
+        if _size(partial) >= remote.size:
+            if remote.matches(partial):
+                return
+            partial.unlink()
+            if (spoiled := spoiled + 1) > 1:  # The first may have been an older attempt's fault.
+                cause = "the file that arrived has the wrong checksum, and was deleted."
+                raise UserError(cause, "Try again later, or use --mirror.", remote.url)
+            furthest = 0
+            continue
+        failures = 0 if _size(partial) > furthest else failures + 1
+        furthest = max(furthest, _size(partial))
+        if failures >= _ATTEMPTS:
+            cause = f"{reason}, after {_size(partial):,} of {remote.size:,} bytes."
+            raise UserError(cause, f"Check your connection. {_AGAIN}", remote.url)
+        time.sleep(_PAUSE * failures)
+
+
+def fetch(remote: Remote, path: Path) -> None:
+    if path.exists():
+        if not remote.matches(path):
+            cause = "a file of this name is here, and it is not the right one; it may be cut short."
+            raise UserError(cause, "Delete or move it, and run the command again.", path)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial, lock = (path.with_name(f".{path.name}{kind}.partial") for kind in ("", ".lock"))
+    try:
+        with FileLock(lock, timeout=0):
+            _complete(remote, partial, path.name)
+            os.replace(partial, path)
+    except Timeout:
+        raise UserError("another process is downloading this.", "Wait for it.", path) from None
+    lock.unlink(missing_ok=True)

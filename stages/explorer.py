@@ -1,0 +1,18 @@
+"""Write the page for browsing the test pairs and every model's answers."""
+
+from gte.analysis.study import load_study
+from gte.console import note
+from gte.errors import friendly_errors
+from gte.params import load_run
+from gte.report.explorer import write_explorer
+
+
+@friendly_errors()
+def main() -> None:
+    params, paths = load_run()
+    write_explorer(load_study(params, audited=True), params.get("models"), paths)
+    note(f"Open {paths.explorer / 'index.html'} in a browser.")
+
+
+if __name__ == "__main__":
+    main()

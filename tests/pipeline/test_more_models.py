@@ -1,0 +1,180 @@
+"""Ensembles, heads on SigLIP, switches and the leaderboard, through the stages. All synthetic."""
+
+import json
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from model_builders import ENTRIES
+from own_data import pair_table, run_stages, write_pictures
+from safetensors.numpy import load_file
+from source_imports import ROOT
+
+from gte import api
+from gte.analysis.rivals import blind_twins, shuffled_controls
+from gte.errors import UserError
+from gte.params import Params
+from gte.schema import LABELS
+from gte.validation import validate
+from gte.vision import networks
+from gte.wanted import wanted
+
+DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
+TABLE = pair_table(120, 30)
+ON = ["esim", "esim_tree", "him", "siglip", "siglip_text", "siglip_esim"]
+OFF = {name: ENTRIES[name] | {"enabled": False} for name in ("vqa", "v_esim", "siglip_esim_text")}
+
+
+def records(model):
+    return pd.read_parquet(BUILD / "predictions" / f"{model}.parquet")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, resnet_weights, tiny_siglip):
+    with chdir(folder := tmp_path_factory.mktemp("more models")):
+        write_pictures(DATA / "pictures", TABLE["image"])
+        TABLE.to_csv(DATA / "pairs.csv", index=False)
+        (DATA / "dataset.yaml").write_text("held_out: 0.2")
+        shutil.copytree(tiny_siglip, "siglip")
+        run_stages(folder, ON, resnet_weights, OFF, epochs=2, siglip="siglip")
+        shutil.rmtree("siglip")
+    return folder
+
+
+@pytest.fixture
+def project(finished, monkeypatch):
+    monkeypatch.chdir(finished)
+
+
+def test_him_is_the_mean_of_its_members_and_trains_nothing(project):
+    him, esim, tree = (records(m).set_index(["split", "pair_id"]) for m in ("him", *ON[:2]))
+    mean = (esim[list(LABELS)] + tree[list(LABELS)]) / 2
+    pd.testing.assert_frame_equal(him[list(LABELS)], mean)
+    assert him["prediction"].equals(mean.idxmax(axis=1).astype(him["prediction"].dtype))
+    for member in ON[:2]:
+        own, copy = (
+            BUILD / "models" / place / member / "seed-0.safetensors" for place in ("", "him")
+        )
+        assert own.read_bytes() == copy.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["him", "siglip", "siglip_text", "siglip_esim"])
+def test_a_copied_model_repeats_its_predictions_from_raw_input_alone_or_in_a_batch(
+    project, name, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(networks, "hf_hub_download", None)
+    model = api.load_model(shutil.copytree(BUILD / "models" / name, tmp_path / "elsewhere"))
+    expected = records(name).query("split == 'test'")
+    pairs = (
+        pd.read_parquet(BUILD / "pairs/test.parquet").set_index("pair_id").loc[expected["pair_id"]]
+    )
+    inputs = [pairs[side].tolist() for side in ("premise", "hypothesis")]
+    inputs.append([DATA / "pictures" / f"{image}.jpg" for image in pairs["image_id"]])
+    assert np.allclose(model(*inputs), expected[list(LABELS)], atol=1e-3)
+    alone = model.predict(*(column[3] for column in inputs)).probabilities
+    assert alone == pytest.approx(expected[list(LABELS)].iloc[3].to_dict(), abs=1e-3)
+
+
+def test_an_ensemble_without_a_member_is_refused(project, tmp_path):
+    shutil.rmtree(shutil.copytree(BUILD / "models/him", tmp_path / "him") / "esim_tree")
+    with pytest.raises(UserError, match="its member esim_tree is missing"):
+        api.load_model(tmp_path / "him")
+
+
+def test_the_leaderboard_agrees_with_the_metrics_the_audit_and_the_weights(project):
+    board = pd.read_csv(REPORTS / "supplement/leaderboard.csv", index_col="Model")
+    metrics, audit = (json.loads((REPORTS / f"{n}.json").read_text()) for n in ("metrics", "audit"))
+    assert len(board) == len(metrics) == len(ON)
+    assert board["Dev"].is_monotonic_decreasing
+    row, own, twin = board.loc["SigLIP"], metrics["siglip"], metrics["siglip_text"]
+    assert row[["Test", "Hard"]].tolist() == pytest.approx(
+        [own["test"]["overall"], own["hard"]["overall"]], abs=0.01
+    )
+    gain = own["test"]["overall"] - twin["test"]["overall"]
+    assert row["Gain over twin"] == pytest.approx(gain, abs=0.01)
+    assert row["Audit"] == audit["siglip"]["verdict"]
+    assert board["Training"].max() > 0
+    assert f"With the premise: {round(gain, 1) + 0:+.1f} " in (REPORTS / "README.md").read_text()
+    assert np.isnan(board.loc["SigLIP-ESIM", "Gain over twin"])  # Its twin is off.
+    weights = load_file(BUILD / "models/esim/seed-0.safetensors")
+    del weights["lexicon_fingerprint"]
+    assert board.loc["ESIM", "Parameters"] == sum(weight.size for weight in weights.values())
+    assert board.loc["HIM", ["Parameters", "Training"]].tolist() == [0, 0]
+
+
+def test_the_page_says_what_a_reader_must_know_and_the_papers_tables_keep_its_models(project):
+    page = (REPORTS / "README.md").read_text()
+    for said in ("## Leaderboard", "may include these photographs", "get balanced trees"):
+        assert said in page
+    assert "Left out, because it is switched off: VQA, V-ESIM" in page
+    tables = "".join(file.read_text() for file in (REPORTS / "tables").glob("*.md"))
+    grids = "".join(line for line in tables.splitlines() if line.startswith("|"))
+    assert "BiMPM" in grids
+    assert not any(title in grids for title in ("SigLIP", "ESIM", "HIM"))
+
+
+def test_features_that_only_switched_off_models_read_are_not_made(project):
+    made = {kind: (BUILD / "features" / kind).is_dir() for kind in ("vector", "grid", "regions")}
+    assert made == {"vector": True, "grid": False, "regions": False}
+
+
+def test_a_switch_changes_the_work_of_the_stages_that_it_concerns_and_no_others(params):
+    def changed(**switches):
+        before = wanted(params)
+        for name, switch in switches.items():
+            params.get("models", name)["enabled"] = switch
+        return {stage for stage, work in wanted(params).items() if work != before[stage]}
+
+    assert changed(vqa=False, vqa_both=False, esim=False) == set()
+    assert changed(vqa_hi=["paper"]) == {"regions"}
+    assert changed(siglip_h=True) == {"siglip_text"}
+    assert changed(siglip=["quick"]) == {"siglip_images"}
+
+
+def test_choosing_an_ensemble_names_every_switch_that_it_needs(params):
+    params.values |= {"preset": "paper", "model": "him"}
+    command = "dvc exp run -S models.him.enabled=true -S models.esim_tree.enabled=true -S model=him"
+    with pytest.raises(UserError, match=command):
+        validate(params)
+
+
+def test_the_settings_of_release_0_1_stay_valid(params):
+    old = yaml.safe_load((ROOT / "tests/released/0.1/params.yaml").read_text())
+    validate(Params(old))
+    assert wanted(Params(old))["siglip_text"] == []
+
+
+def test_a_twin_has_its_models_own_settings():
+    twins = blind_twins(ENTRIES)
+    assert [twins[name] for name in ("siglip", "siglip_hi", "siglip_esim", "v_esim_both")] == [
+        "siglip_text",
+        "siglip_h",
+        "siglip_esim_text",
+        "esim",
+    ]
+    tuned = ENTRIES["siglip_esim"] | {
+        "settings": ENTRIES["siglip_esim"]["settings"] | {"epochs": 1}
+    }
+    control = ENTRIES["siglip_esim"] | {"settings": {"reader": "esim", "shuffle_images": True}}
+    entries = ENTRIES | {"siglip_esim": tuned, "control": control}
+    assert blind_twins(entries)["siglip_esim"] == "siglip_esim_text"
+    assert shuffled_controls(entries) == {"siglip_esim": "control"}
+
+
+def test_esims_family_runs_on_two_classes_of_text_and_outlives_a_member(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    DATA.mkdir(parents=True)
+    texts = {"question1": TABLE["premise"], "question2": TABLE["hypothesis"]}
+    duplicates = (TABLE["label"] == LABELS[0]).astype(int)
+    pd.DataFrame(texts | {"is_duplicate": duplicates}).to_csv(DATA / "pairs.csv", index=False)
+    models = ["decomposable_attention", "esim", "esim_tree", "him"]
+    orphan = ENTRIES["him"] | {"settings": {"members": ["esim", "removed"]}}
+    run_stages(tmp_path, models, more={"orphan": orphan}, epochs=8)
+    metrics = json.loads((REPORTS / "metrics.json").read_text())
+    assert list(metrics) == models
+    assert max(scores["test"]["log_loss"] for scores in metrics.values()) < np.log(2)
+    assert "its member removed is not in params.yaml: orphan" in (REPORTS / "README.md").read_text()

@@ -1,0 +1,242 @@
+"""The whole study on a user's own files, and its saved models on raw input. All synthetic."""
+
+import json
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from own_data import pair_table, region_row, run_stages, write_pictures
+from sklearn.metrics import f1_score, log_loss
+
+from gte import api
+from gte.cli.check import FEATURES
+from gte.schema import LABELS
+from gte.vision import networks
+from gte.vision.store import FeatureStore
+
+DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
+TABLE = pair_table(150, 30)
+CONTROL = {
+    "arch": "lstm",
+    "grounding": "hypothesis",
+    "layers": "fusion",
+    "features": "vector",
+    "foils": "vector",
+    "settings": {"shuffle_images": True},
+}
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+def predictions(model, split="test"):
+    return (
+        pd.read_parquet(BUILD / "predictions" / f"{model}.parquet")
+        .query("split == @split")
+        .set_index("pair_id")
+    )
+
+
+@pytest.fixture
+def empty(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    DATA.mkdir(parents=True)
+    return tmp_path
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, resnet_weights):
+    """One CSV and a zip of pictures: no splits, no ids and no vectors."""
+    with chdir(folder := tmp_path_factory.mktemp("étude à moi")):
+        write_pictures(Path("pictures"), TABLE["image"])
+        shutil.make_archive(DATA / "my pictures", "zip", "pictures")
+        TABLE.to_csv(DATA / "pairs.csv", index=False)
+        (DATA / "dataset.yaml").write_text("held_out: 0.2")
+        shutil.copy(resnet_weights, "weights.safetensors")
+        run_stages(
+            folder, ["v_lstm", "lstm_h", "lstm", "vqa"], "weights.safetensors", {"control": CONTROL}
+        )
+        Path("weights.safetensors").unlink()
+    return folder
+
+
+@pytest.fixture
+def project(finished, monkeypatch):
+    monkeypatch.chdir(finished)
+
+
+def test_the_report_says_what_was_made_up_for(project):
+    page = (REPORTS / "README.md").read_text()
+    for said in (
+        "held out as dev, by image",
+        "held out as test",
+        "lstm_h gets wrong",
+        "from scratch",
+        "Missing: predictions of BiMPM",
+    ):
+        assert said in page
+    assert len(list((REPORTS / "tables").iterdir())) == 14 * 3
+
+
+def test_the_derived_hard_split_is_lstm_hs_errors_and_commands_find_it(project, gte):
+    metrics = read(REPORTS / "metrics.json")
+    test, hard = metrics["lstm_h"]["test"], metrics["lstm_h"]["hard"]
+    assert (hard["overall"], hard["n"]) == (0, round(test["n"] * (1 - test["overall"] / 100)))
+    scored = gte.json("score", BUILD / "predictions/vqa.parquet", "--data", DATA, "--split", "hard")
+    assert scored.items() >= metrics["vqa"]["hard"].items()
+
+
+def test_check_foresees_the_features_size(project):
+    vector, regions = (FeatureStore.open(BUILD / "features" / k) for k in ("vector", "regions"))
+    assert FEATURES["quick"] == ((1 + 49) * vector.width, regions.array[0].size)
+
+
+@pytest.mark.parametrize("name", ["v_lstm", "vqa", "lstm_h"])
+def test_a_copied_model_repeats_the_pipelines_predictions_from_raw_input(
+    project, gte, name, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(networks, "hf_hub_download", None)
+    folder, expected = (
+        shutil.copytree(BUILD / "models" / name, tmp_path / "elsewhere"),
+        predictions(name),
+    )
+    assert gte("predict", folder, "--file", DATA / "pairs.csv", "--out", tmp_path / "all.csv") == 0
+    found = pd.read_csv(tmp_path / "all.csv", index_col="pair_id")
+    np.testing.assert_allclose(
+        found.loc[expected.index, list(LABELS)], expected[list(LABELS)], atol=1e-3
+    )
+    row = TABLE.iloc[0]
+    one = gte.json(
+        "predict",
+        folder,
+        "--premise",
+        row.premise,
+        "--hypothesis",
+        row.hypothesis,
+        "--image",
+        Path("pictures") / row.image,
+    )
+    assert one["label"] == found["prediction"].iloc[0]
+    assert one["probabilities"] == pytest.approx(found[list(LABELS)].iloc[0].to_dict(), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--hypothesis", "It is.", "--premise", "A dog."], "reads an image"),
+        (["--hypothesis", "It is.", "--image", "x.jpg"], "reads a premise"),
+        (["--hypothesis", " ", "--premise", "A dog."], "a sentence is empty"),
+        (
+            ["--hypothesis", "It is.", "--premise", "A", "--image", "params.yaml"],
+            "unreadable image",
+        ),
+        (["--hypothesis", "It is.", "--seed", "7"], "no run of seed 7"),
+        ([], "either one pair or a file"),
+    ],
+)
+def test_predict_names_what_is_missing(project, gte, arguments, message):
+    assert message in gte.error("predict", BUILD / "models/v_lstm", *arguments)
+
+
+def test_the_command_and_the_function_give_the_pipelines_audit(project, gte):
+    entry = read(REPORTS / "audit.json")["v_lstm"]
+    assert set(entry["benefits"]) == {"random", "blind_twin", "shuffled_control"}
+    own, folder = BUILD / "predictions/v_lstm.parquet", BUILD / "audit/v_lstm"
+    further = (
+        "--foil",
+        own,
+        "--most-similar",
+        folder / "most_similar.parquet",
+        "--mean",
+        folder / "mean.parquet",
+    )
+    assert (
+        gte.json("audit", own, *sorted(folder.glob("random-*")), "--data", DATA, *further)["swaps"]
+        == entry["swaps"]
+    )
+    assert "own image" in gte.error("audit", BUILD / "predictions/vqa.parquet", own, "--data", DATA)
+    assert "other images" in gte.error("audit", *folder.glob("random-*"), "--data", DATA)
+    found = api.audit(
+        api.load_model(BUILD / "models/v_lstm"), DATA, features=BUILD / "features/vector"
+    )
+    assert found["swaps"] == {name: swap for name, swap in entry["swaps"].items() if name != "mean"}
+
+
+def test_the_audits_swaps_are_what_their_names_say(project):
+    store = FeatureStore.open(BUILD / "features/vector")
+    own = predictions("v_lstm")["image_id"]
+    images = sorted(set(own))
+    vectors = store.read(store.rows(images)).astype(float)
+    cosines = pd.DataFrame(
+        vectors @ vectors.T / np.outer(*[np.linalg.norm(vectors, axis=1)] * 2)
+        - 2 * np.eye(len(images)),
+        images,
+        images,
+    )
+    shown = (
+        pd.read_parquet(BUILD / "audit/v_lstm/most_similar.parquet")
+        .query("split == 'test'")
+        .set_index("pair_id")
+    )
+    assert shown["image_id"].to_dict() == own.map(cosines.idxmax()).to_dict()
+    assert not predictions("control")[list(LABELS)].equals(predictions("v_lstm")[list(LABELS)])
+
+
+def test_quoras_two_classes_run_the_blind_models_with_f1_and_log_loss(empty, gte):
+    gold = TABLE["hypothesis"].str.contains("runs") | (TABLE.index % 7 == 0)
+    rows = pd.DataFrame(
+        {
+            "question1": TABLE["premise"],
+            "question2": TABLE["hypothesis"],
+            "is_duplicate": gold.astype(int),
+        }
+    )
+    rows.rename_axis("id").to_csv(DATA / "questions.tsv", sep="\t")
+    run_stages(empty, ["v_bimpm", "esim", "bimpm"], epochs=8)
+    found, score = predictions("esim"), read(REPORTS / "metrics.json")["esim"]["test"]
+    truth = gold[found.index.astype(int)].to_numpy()
+    assert score["f1"] == pytest.approx(
+        100 * f1_score(truth, found["prediction"] == "duplicate"), abs=1e-3
+    )
+    assert score["log_loss"] == pytest.approx(log_loss(truth, found["duplicate"]), abs=1e-3)
+    assert read("reports/metrics.json")["left_out"] == "the data has no images"
+    assert (
+        "Left out, because the data has no images: V-BiMPM."
+        in (REPORTS / "tables/table05.md").read_text()
+    )
+    assert "left out" in gte.error("predict", BUILD / "models/v_bimpm", "--hypothesis", "Why?")
+    submission = pd.DataFrame(
+        {"test_id": found.index, "is_duplicate": found["duplicate"].to_numpy()}
+    )
+    assert {key: api.score(submission, DATA)[key] for key in score} == pytest.approx(
+        score, abs=1e-3
+    )
+
+
+def test_data_without_premises_runs_h_and_hi_on_its_own_regions(empty, resnet_weights, gte):
+    TABLE.drop(columns="premise").to_csv(DATA / "train.csv")
+    write_pictures(DATA, TABLE["image"])
+    rows = (
+        region_row(name, 2 + n % 3, seed=n)[0] for n, name in enumerate(TABLE["image"].unique())
+    )
+    (DATA / "dataset.yaml").write_text("held_out: 0.3")
+    (DATA / "regions.tsv").write_text("".join(rows))
+    run_stages(empty, ["vqa_hi", "lstm_h", "vqa", "lstm"], resnet_weights)
+    assert list(read(REPORTS / "metrics.json")) == ["vqa_hi", "lstm_h"]
+    assert "blind_twin" not in read(REPORTS / "audit.json")["vqa_hi"]["hard"]["benefits"]
+    assert "Regions are from regions.tsv" in (REPORTS / "README.md").read_text()
+    image = DATA / TABLE["image"][0]
+    assert "features from files" in gte.error(
+        "predict", BUILD / "models/vqa_hi", "--hypothesis", "It is.", "--image", image
+    )
+
+
+def test_a_hypothesis_only_model_without_errors_leaves_hard_empty(empty):
+    TABLE.assign(hypothesis=TABLE["label"]).drop(columns="image").to_csv(DATA / "train.csv")
+    run_stages(empty, ["lstm_h"], epochs=12)
+    assert list(read(REPORTS / "metrics.json")["lstm_h"]) == ["dev", "test"]
+    assert "Missing: predictions of LSTM [H] on hard" in (REPORTS / "tables/table06.md").read_text()

@@ -1,0 +1,80 @@
+"""The manual's examples. A block under `<!-- not run: why -->` is only checked for its syntax."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from own_data import pair_table, write_pictures
+from projects import Project
+from source_imports import ROOT
+
+from gte.cli.main import parser
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(<!-- not run: .*? -->\n)?```(sh|python|yaml)(?: (\S+))?\n(.*?)```", re.DOTALL)
+
+
+def blocks(page):
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+def runnable(page):
+    return [
+        (kind, name, code)
+        for excuse, kind, name, code in blocks(page)
+        if not excuse and (name or kind != "yaml")
+    ]
+
+
+def test_every_gte_command_has_valid_arguments():
+    scripts = (code for page in PAGES for _, kind, _, code in blocks(page) if kind == "sh")
+    lines = [
+        line
+        for code in scripts
+        for line in code.replace("\\\n", " ").splitlines()
+        if line.startswith("gte ")
+    ]
+    assert (
+        len({parser().parse_args(shlex.split(line, comments=True)[1:]).run for line in lines}) == 11
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for file, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+    ):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, resnet_weights):
+    """A small demo, and the files that the page on users' own data speaks of."""
+    project = Project(tmp_path_factory.mktemp("manual"))
+    project.shrink(resnet_weights, ["v_bimpm", "bimpm", "esim"], twins=(10, 2, 7), epochs=1)
+    params = project.read_params()
+    params["presets"]["quick"]["seeds"] = [0]
+    project.write_params(params)
+    write_pictures(project.folder / "data/mine/pictures", (table := pair_table())["image"])
+    table.to_csv(project.folder / "data/mine/pairs.csv", index=False)
+    project.run("dvc", "repro")
+    project.commit()
+    project.run("git", "branch", "--move", "--force", "main")
+    return project
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=lambda page: page.name)
+def test_a_pages_examples_run_in_order(page, finished, tmp_path):
+    project = Project.at(shutil.copytree(finished.folder, tmp_path / "project"))
+    for kind, name, code in runnable(page):
+        if name:  # The block is a file's content.
+            with (project.folder / name).open("a", encoding="utf-8") as file:
+                file.write(code)
+        else:
+            project.run(*(("bash", "-e") if kind == "sh" else ("python",)), "-c", code)
