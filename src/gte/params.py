@@ -82,6 +82,11 @@ class Params:
     def preset_section(self, kind: type[S], key: str) -> S:
         return self.section(kind, "presets", self.preset, key)
 
+    def optional_preset_section(self, kind: type[S], key: str) -> S:
+        """A preset that lacks the section gets its defaults."""
+        values = self.get("presets", self.preset).get(key, {})
+        return parse(kind, values, f"presets.{self.preset}.{key}")
+
     @property
     def preset(self) -> str:
         return str(self.get("preset"))

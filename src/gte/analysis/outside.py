@@ -28,7 +28,7 @@ from gte.data.swaps import (
 from gte.data.unpack import unpacked
 from gte.errors import UserError
 from gte.schema import FOILED_SPLITS
-from gte.vision.foils import least_similar, most_similar
+from gte.vision.foils import foil_map, least_similar, most_similar
 from gte.vision.store import FeatureStore
 
 ORIGINAL, EMAP = "original", "emap"
@@ -42,10 +42,7 @@ def _by_similarity(features: Path, images: list[str]) -> dict[str, dict[str, str
             "these are not image vectors.", "Name build/DATASET/features/vector.", features
         )
     searches = {LEAST_SIMILAR: least_similar, MOST_SIMILAR: most_similar}
-    return {
-        name: dict(search(store, images, images)[["image_id", "foil_id"]].to_numpy())
-        for name, search in searches.items()
-    }
+    return {name: foil_map(search(store, images, images)) for name, search in searches.items()}
 
 
 def plans(

@@ -26,11 +26,12 @@ _VECTOR_NAME = re.compile(r"glove|vectors|word2vec|w2v|fasttext|embeddings|\.vec
 
 def _in_zip(archive: Path) -> list[Path]:
     try:
-        inner = [path for path in member_paths(archive) if _KINDS.search(_unpacked(path))]
-        whole = len(inner) == 1 == len(member_paths(archive))
+        paths = member_paths(archive)
     except UserError:  # It may be no part of the dataset. If it is, reading it says what is wrong.
         return [archive]
-    return [archive] if whole else inner  # A zip of one table goes by its own name.
+    inner = [path for path in paths if _KINDS.search(_unpacked(path))]
+    # A zip of one table goes by its own name.
+    return [archive] if len(inner) == len(paths) == 1 else inner
 
 
 def _walk(folder: Path, depth: int) -> Iterator[Path]:
@@ -62,11 +63,9 @@ def _stem(path: Path) -> str:
 
 def _nearest(paths: list[Path]) -> list[Path]:
     """Those that lie least deep, and of a file and its packed copy the former."""
-
-    def depth(path: Path) -> tuple[bool, int]:
-        return archive_of(path) is not None, len(path.parts)
-
-    least = [path for path in paths if depth(path) == min(map(depth, paths))]
+    depths = {path: (archive_of(path) is not None, len(path.parts)) for path in paths}
+    shallowest = min(depths.values(), default=None)
+    least = [path for path in paths if depths[path] == shallowest]
     loose = {
         name for p in least if not _PACKED.search(p.name) for name in (p.name.lower(), _stem(p))
     }

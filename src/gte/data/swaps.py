@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from gte.errors import UserError
-from gte.params import Params, Section, parse
+from gte.params import Params, Section
 
 LEAST_SIMILAR, MOST_SIMILAR, MEAN = "least_similar", "most_similar", "mean"
 FEWEST_FOR_EMAP = 100
@@ -22,8 +22,7 @@ class AuditSettings(Section):
 
     @classmethod
     def read(cls, params: Params) -> "AuditSettings":
-        values = params.get("presets", params.preset).get("audit", {})
-        return parse(cls, values, f"presets.{params.preset}.audit")
+        return params.optional_preset_section(cls, "audit")
 
 
 def derangement(image_ids: Iterable[str], *seed: int) -> dict[str, str]:

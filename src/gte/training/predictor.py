@@ -1,6 +1,7 @@
 """A saved model at work on raw sentences and image files."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,6 @@ from gte.data.tokens import TOO_LONG, is_too_long, with_tokens
 from gte.device import use_device
 from gte.distributed import World
 from gte.errors import UserError, examples
-from gte.files import sha256
 from gte.models.ensemble import average
 from gte.training.folders import member_folders
 from gte.training.predict import predict_logits
@@ -40,8 +40,9 @@ class Prediction:
 def _picture(path: Path) -> Picture:
     if not path.is_file():
         raise UserError("no such image file.", "Check the path.", path)
-    checksum = sha256(path)
-    return Picture(checksum, str(path.absolute()), *picture_size(path, path.read_bytes()), checksum)
+    content = path.read_bytes()
+    checksum = hashlib.sha256(content).hexdigest()
+    return Picture(checksum, str(path.absolute()), *picture_size(path, content), checksum)
 
 
 class Predictor:
@@ -65,8 +66,7 @@ class Predictor:
             for member, one in blueprints.items()
         ]
         self._network = network or (folder / NETWORK if (folder / NETWORK).is_dir() else None)
-        self._encoded: tuple[TemporaryDirectory[str], FeatureFeed] | None = None
-        self._embedded: tuple[TemporaryDirectory[str], FeatureFeed] | None = None
+        self._last: dict[str, tuple[TemporaryDirectory[str], FeatureFeed]] = {}
         self.labels: tuple[str, ...] = self._blueprint.labels
         self.reads_premise: bool = self._blueprint.spec.grounding.reads_premise
         self.reads_image: bool = self._blueprint.spec.grounding.reads_image
@@ -112,36 +112,37 @@ class Predictor:
                 self._network or self.folder,
             )
 
+    def _kept(self, kind: str, ids: Set[str], write: Callable[[Path, Path], None]) -> FeatureFeed:
+        """The last call's rows serve again, since an audit asks for the same inputs many times.
+
+        Otherwise `write(store, scratch)` makes new ones.
+        """
+        if kind not in self._last or not ids <= self._last[kind][1].store.row_of.keys():
+            holder = TemporaryDirectory()
+            store, scratch = (Path(holder.name) / name for name in ("store", "work"))
+            write(store, scratch)
+            self._last[kind] = holder, FeatureFeed(FeatureStore.open(store), self._world.device)
+        return self._last[kind][1]
+
     def _embeddings(self, pairs: pd.DataFrame) -> FeatureFeed:
-        """The last call's are kept, as its images' features are."""
         from gte.vision.siglip_text import embed_sentences
 
-        sentences = {*pairs["premise_tokens"], *pairs["hypothesis_tokens"]}
-        if self._embedded is None or not sentences <= self._embedded[1].store.row_of.keys():
-            tower, holder = self._text_tower, TemporaryDirectory()
-            store, work = (Path(holder.name) / name for name in ("store", "work"))
-            embed_sentences(tower, sentences, store, work, self._world, with_network=False)
-            self._embedded = holder, FeatureFeed(FeatureStore.open(store), self._world.device)
-        return self._embedded[1]
+        tower, sentences = self._text_tower, {*pairs["premise_tokens"], *pairs["hypothesis_tokens"]}
+
+        def write(store: Path, scratch: Path) -> None:
+            embed_sentences(tower, sentences, store, scratch, self._world, with_network=False)
+
+        return self._kept("sentences", sentences, write)
 
     def _feed(self, pictures: list[Picture]) -> FeatureFeed:
-        """The last call's features are kept, since an audit asks for the same images again."""
+        extractor, kind = self._extractor, self._blueprint.spec.features.partition("/")[0]
         distinct = {picture.image_id: picture for picture in pictures}
-        if self._encoded is None or not distinct.keys() <= self._encoded[1].store.row_of.keys():
-            extractor, holder = self._extractor, TemporaryDirectory()
-            store, kind = Path(holder.name) / "store", self._blueprint.spec.features
-            kind = kind.partition("/")[0]
-            extract(
-                extractor,
-                Path(),
-                list(distinct.values()),
-                {kind: store},
-                store.with_name("work"),
-                self._world,
-                with_network=False,
-            )
-            self._encoded = holder, FeatureFeed(FeatureStore.open(store), self._world.device)
-        return self._encoded[1]
+
+        def write(store: Path, scratch: Path) -> None:
+            files, stores = list(distinct.values()), {kind: store}
+            extract(extractor, Path(), files, stores, scratch, self._world, with_network=False)
+
+        return self._kept("images", distinct.keys(), write)
 
     def on_pairs(self, pairs: pd.DataFrame, images: Images) -> np.ndarray:
         """Probabilities for rows of `premise` and `hypothesis`, perhaps with SNLI's parses."""

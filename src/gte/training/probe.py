@@ -24,7 +24,7 @@ from gte.paths import Paths
 from gte.training.evaluate import Trained, shown
 from gte.training.predict import predict_logits
 from gte.vision.feed import FeatureFeed
-from gte.vision.foils import most_similar
+from gte.vision.foils import foil_map, most_similar
 from gte.vision.store import FeatureStore, StoreWriter
 
 _BLOCK = 16
@@ -60,9 +60,7 @@ def probe(name: str, settings: AuditSettings, paths: Paths, world: World) -> Non
     splits = {split: read_pairs(paths.pairs(split)) for split in ("test", "hard")}
     images = sorted({image for pairs in splits.values() for image in pairs["image_id"]})
     nearest = most_similar(FeatureStore.open(paths.features("vector")), images, images)
-    plans = random_swaps(images, settings) | {
-        MOST_SIMILAR: dict(nearest[["image_id", "foil_id"]].to_numpy())
-    }
+    plans = random_swaps(images, settings) | {MOST_SIMILAR: foil_map(nearest)}
     # One pass over every plan, so that a batch encodes a sentence once for all of its images.
     swapped = {
         f"{plan} {split}": shown(pairs, plans[plan])

@@ -61,6 +61,9 @@ def write_foils(foils: pd.DataFrame, path: Path) -> None:
     FORMAT.write_parquet(path, foils)
 
 
-def read_foils(path: Path) -> dict[str, str]:
-    foils = FORMAT.read_parquet(path)
+def foil_map(foils: pd.DataFrame) -> dict[str, str]:
     return dict(zip(foils["image_id"], foils["foil_id"], strict=True))
+
+
+def read_foils(path: Path) -> dict[str, str]:
+    return foil_map(FORMAT.read_parquet(path))

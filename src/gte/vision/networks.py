@@ -1,6 +1,7 @@
 """Loading pretrained networks, from safetensors only and never with random weights."""
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -90,6 +91,29 @@ def load_classifier(network: str, local: Path | None) -> tuple[Any, Path]:
     if missing or unexpected:
         raise wrong_weights(network, file, f"layers differ: {examples(missing + unexpected, 3)}")
     return speed_up(model.eval()), file
+
+
+def load_transformer(
+    kind: Any, network: str, weights: Path, read_config: Callable[[], Any], **options: str
+) -> Any:
+    """A model of the transformers library's class `kind`, ready for inference."""
+    from transformers import logging  # It takes seconds, and timm's networks do without it.
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        model, report = kind.from_pretrained(
+            weights.parent,
+            config=read_config(),
+            use_safetensors=True,
+            output_loading_info=True,
+            **options,
+        )
+    except (OSError, RuntimeError, SafetensorError, ValueError) as error:
+        raise wrong_weights(network, weights, str(error).splitlines()[0]) from None
+    if missing := sorted(report["missing_keys"]):  # transformers would leave these random.
+        raise wrong_weights(network, weights, f"missing {examples(missing, 3)}")
+    return model.eval()
 
 
 def speed_up(network: nn.Module) -> nn.Module:

@@ -5,11 +5,10 @@ from typing import Literal
 
 import torch
 from pydantic import Field, PositiveInt
-from safetensors import SafetensorError
 from torch import Tensor
 from torchvision.ops import box_convert, roi_align
 
-from gte.errors import UserError, examples
+from gte.errors import UserError
 from gte.files import sha256
 from gte.params import FILE, Section
 from gte.vision.extract import Extractor
@@ -17,10 +16,10 @@ from gte.vision.networks import (
     WEIGHTS,
     check_classifier,
     load_classifier,
+    load_transformer,
     network_file,
     normalise,
     speed_up,
-    wrong_weights,
 )
 
 COUNT = 36
@@ -90,27 +89,20 @@ class DetectedRegions(Regions):
 
     def __init__(self, settings: RegionSettings) -> None:
         # Imported here because it takes seconds, and fixed boxes do without it.
-        from transformers import DetrConfig, DetrForObjectDetection, logging
+        from transformers import DetrConfig, DetrForObjectDetection
 
         settings.check_network()
         weights = network_file(settings.network, settings.weights)
         config = network_file(settings.network, settings.weights, "config.json")
         super().__init__(settings, weights)
         self.files = {WEIGHTS: weights, "config.json": config}
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
-        try:
-            self.detector, report = DetrForObjectDetection.from_pretrained(
-                weights.parent,
-                config=DetrConfig.from_pretrained(config),
-                use_safetensors=True,
-                output_loading_info=True,
-            )
-        except (OSError, RuntimeError, SafetensorError, ValueError) as error:
-            raise wrong_weights(settings.network, weights, str(error).splitlines()[0]) from None
-        if missing := sorted(report["missing_keys"]):  # transformers would leave these random.
-            raise wrong_weights(settings.network, weights, f"missing {examples(missing, 3)}")
-        speed_up(self.detector.eval().model.backbone)
+        self.detector = load_transformer(
+            DetrForObjectDetection,
+            settings.network,
+            weights,
+            lambda: DetrConfig.from_pretrained(config),
+        )
+        speed_up(self.detector.model.backbone)
 
     def locate(self, images: Tensor) -> tuple[Tensor, Tensor]:
         maps: list[Tensor] = []

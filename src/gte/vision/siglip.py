@@ -5,14 +5,13 @@ from typing import Any
 
 from PIL import Image
 from pydantic import PositiveInt
-from safetensors import SafetensorError
 from torch import Tensor
 
-from gte.errors import UserError, examples
+from gte.errors import UserError
 from gte.files import sha256
-from gte.params import FILE, Params, Section, parse
+from gte.params import FILE, Params, Section
 from gte.vision.extract import Extractor
-from gte.vision.networks import WEIGHTS, network_file, wrong_weights
+from gte.vision.networks import WEIGHTS, load_transformer, network_file
 
 CONFIG, TOKENIZER = "config.json", "tokenizer.json"
 
@@ -24,8 +23,7 @@ class SiglipSettings(Section):
 
     @classmethod
     def read(cls, params: Params) -> "SiglipSettings":
-        values = params.get("presets", params.preset).get("siglip", {})
-        return parse(cls, values, f"presets.{params.preset}.siglip")
+        return params.optional_preset_section(cls, "siglip")
 
     def check_network(self) -> None:
         if not self.network.startswith("google/siglip-"):
@@ -45,26 +43,17 @@ class SiglipSettings(Section):
 def load_tower(settings: SiglipSettings, tower: str) -> Any:
     """The `vision` or the `text` half, ready for inference."""
     # Imported here because it takes seconds, and checking the settings does without it.
-    from transformers import SiglipConfig, SiglipTextModel, SiglipVisionModel, logging
+    from transformers import SiglipConfig, SiglipTextModel, SiglipVisionModel
 
     settings.check_network()
     weights, config = settings.file(WEIGHTS), settings.file(CONFIG)
-    kind: Any = SiglipVisionModel if tower == "vision" else SiglipTextModel
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        model, report = kind.from_pretrained(
-            weights.parent,
-            config=getattr(SiglipConfig.from_pretrained(config), f"{tower}_config"),
-            use_safetensors=True,
-            dtype="float32",
-            output_loading_info=True,
-        )
-    except (OSError, RuntimeError, SafetensorError, ValueError) as error:
-        raise wrong_weights(settings.network, weights, str(error).splitlines()[0]) from None
-    if missing := sorted(report["missing_keys"]):  # transformers would leave these random.
-        raise wrong_weights(settings.network, weights, f"missing {examples(missing, 3)}")
-    return model.eval()
+    return load_transformer(
+        SiglipVisionModel if tower == "vision" else SiglipTextModel,
+        settings.network,
+        weights,
+        lambda: getattr(SiglipConfig.from_pretrained(config), f"{tower}_config"),
+        dtype="float32",
+    )
 
 
 class ImageTower(Extractor):
