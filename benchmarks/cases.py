@@ -14,13 +14,13 @@ from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy, normalize
 from workload import BATCH_SIZE, SHAPES, Workload, make_photograph, make_store
 
-from gte.data.images import survey_images
-from gte.distributed import World
+from gte.corpus.find_images import survey_images
+from gte.runtime.distributed import World
+from gte.swaps.similarity import least_similar
 from gte.training.predict import predict_logits
 from gte.training.steps import Stepper
 from gte.vision.backbone import Backbone, BackboneSettings
 from gte.vision.extract import extract
-from gte.vision.foils import least_similar
 
 _TRAINING_PAIRS, _STEPS, _PREDICTED_PAIRS, _PHOTOGRAPHS, _TEST_IMAGES = 6400, 10, 1920, 32, 3000
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from workload import VECTOR_WIDTH, Workload
 
+from gte.core.schema import LABELS, Grounding
 from gte.models.bimpm import MATCHED, H, I, P
-from gte.schema import LABELS, Grounding
 
 VGG16 = 30.93e9  # for one picture, up to the second fully connected layer
 _LETTERS = 4  # in the average word

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, normalize
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from gte.data.batch import Batch, Images, Sentences
+from gte.batching.batch import Batch, Images, Sentences
 from gte.layers.attention import Enhancement
 from gte.layers.dropout import Dropout
 from gte.layers.encoders import LSTM, BiLSTM

@@ -12,10 +12,10 @@ import torch
 from timing import interleaved, matrix_product
 from workload import ROOT
 
-from gte.device import DEVICES, use_device
-from gte.distributed import World
-from gte.errors import friendly_errors
-from gte.params import Params
+from gte.core.errors import friendly_errors
+from gte.core.params import Params
+from gte.runtime.device import DEVICES, use_device
+from gte.runtime.distributed import World
 from gte.training.steps import uses_bfloat16
 
 # An ensemble trains nothing, and the time of a head on SigLIP goes into its features.

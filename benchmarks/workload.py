@@ -8,16 +8,16 @@ import pandas as pd
 import torch
 from PIL import Image
 
-from gte.data.examples import Examples
-from gte.data.lexicon import RESERVED, Lexicon
-from gte.distributed import World
-from gte.models.base import Architecture
-from gte.models.spec import Spec
-from gte.params import Params
-from gte.schema import LABELS
+from gte.artifacts.features import FeatureStore, StoreWriter
+from gte.batching.examples import Examples
+from gte.batching.feed import FeatureFeed
+from gte.batching.lexicon import RESERVED, Lexicon
+from gte.core.params import Params
+from gte.core.schema import LABELS
+from gte.layers.architecture import Architecture
+from gte.runtime.distributed import World
 from gte.training.saved import Blueprint
-from gte.vision.feed import FeatureFeed
-from gte.vision.store import FeatureStore, StoreWriter
+from gte.training.spec import Spec
 
 ROOT = Path(__file__).parents[1]
 WORDS, VECTOR_WIDTH, BATCH_SIZE = 42_000, 300, 64

@@ -2,11 +2,11 @@
 
 import sys
 
-import gte.quick_start  # noqa: F401
-from gte.errors import friendly_errors
-from gte.files import write_placeholder
-from gte.params import load_run
-from gte.schema import Grounding
+import gte.runtime.quick_start  # noqa: F401
+from gte.core.errors import friendly_errors
+from gte.core.files import write_placeholder
+from gte.core.params import load_run
+from gte.core.schema import Grounding
 
 
 @friendly_errors()
@@ -17,12 +17,12 @@ def main(name: str) -> None:
         write_placeholder(paths.audit(name), "This model reads no image, or was left out.")
         return
     # Imported here because they take seconds, and a blind model does without them.
-    from gte.data.swaps import AuditSettings
-    from gte.distributed import join_world
-    from gte.training.probe import probe
+    from gte.inference.swapped_images import predict_swapped
+    from gte.runtime.distributed import join_world
+    from gte.swaps.plans import AuditSettings
 
     with join_world(params.get("device")) as world:
-        probe(name, AuditSettings.read(params), paths, world)
+        predict_swapped(name, AuditSettings.read(params), paths, world)
 
 
 if __name__ == "__main__":

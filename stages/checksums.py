@@ -5,8 +5,8 @@ from pathlib import Path
 
 import yaml
 
-from gte.errors import friendly_errors
-from gte.files import sha256, write_text
+from gte.core.errors import friendly_errors
+from gte.core.files import sha256, write_text
 
 
 @friendly_errors()

@@ -2,11 +2,11 @@
 
 import sys
 
-import gte.quick_start  # noqa: F401
-from gte.data.records import write_no_records
-from gte.errors import friendly_errors
-from gte.files import is_writer
-from gte.params import load_run
+import gte.runtime.quick_start  # noqa: F401
+from gte.artifacts.records import write_no_records
+from gte.core.errors import friendly_errors
+from gte.core.files import is_writer
+from gte.core.params import load_run
 from gte.training.folders import is_left_out
 
 
@@ -18,8 +18,8 @@ def main(name: str) -> None:
             write_no_records(name, paths)
         return
     # Imported here because they take seconds.
-    from gte.distributed import join_world
-    from gte.training.evaluate import evaluate
+    from gte.inference.evaluate import evaluate
+    from gte.runtime.distributed import join_world
 
     with join_world(params.get("device")) as world:
         evaluate(name, paths, world)

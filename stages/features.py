@@ -1,11 +1,11 @@
 """Cache each picture's vector and grid."""
 
-from gte.data.pictures import read_pictures
-from gte.data.unpack import unpacked
-from gte.errors import friendly_errors
-from gte.files import write_placeholder
-from gte.params import load_run
-from gte.switches import NOT_NEEDED, needed
+from gte.artifacts.image_list import read_pictures
+from gte.core.errors import friendly_errors
+from gte.core.files import write_placeholder
+from gte.core.params import load_run
+from gte.core.switches import NOT_NEEDED, needed
+from gte.io.unpack import unpacked
 
 KINDS = ("vector", "grid")
 
@@ -17,7 +17,7 @@ def main() -> None:
     stores = {kind: paths.features(kind) for kind in needed(params, *KINDS) if pictures}
     if stores:
         # Imported here because they take seconds.
-        from gte.distributed import join_world
+        from gte.runtime.distributed import join_world
         from gte.vision.backbone import Backbone, BackboneSettings
         from gte.vision.extract import extract
 

@@ -1,12 +1,13 @@
 """Find each test image's foil."""
 
-from gte.console import note
-from gte.data.pairs import read_pairs
-from gte.errors import friendly_errors
-from gte.files import write_placeholder
-from gte.params import load_run
-from gte.vision.foils import least_similar, write_foils
-from gte.vision.store import FeatureStore
+from gte.artifacts.features import FeatureStore
+from gte.artifacts.foils import write_foils
+from gte.artifacts.pairs import read_pairs
+from gte.core.console import note
+from gte.core.errors import friendly_errors
+from gte.core.files import write_placeholder
+from gte.core.params import load_run
+from gte.swaps.similarity import least_similar
 
 
 @friendly_errors()

@@ -1,9 +1,9 @@
 """Take the dataset's hard split, or make one from a hypothesis-only model's errors."""
 
-from gte.console import note
-from gte.data.pairs import PAIRS, read_pairs
-from gte.errors import friendly_errors
-from gte.params import load_run
+from gte.artifacts.pairs import PAIRS, read_pairs
+from gte.core.console import note
+from gte.core.errors import friendly_errors
+from gte.core.params import load_run
 
 
 @friendly_errors()
@@ -11,8 +11,8 @@ def main() -> None:
     params, paths = load_run()
     if (pairs := read_pairs(paths.given_hard)).empty:
         # Imported here because PyTorch takes seconds, and a given split does without it.
-        from gte.distributed import join_world
-        from gte.training.hard import hard_pairs
+        from gte.inference.hard_split import hard_pairs
+        from gte.runtime.distributed import join_world
 
         with join_world(params.get("device")) as world:
             pairs = hard_pairs(params, world)

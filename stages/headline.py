@@ -1,11 +1,11 @@
 """Write the metrics and plot data of the model that `model` names."""
 
-from gte.console import note
-from gte.data.task import Task
-from gte.errors import friendly_errors
-from gte.params import load_run
+from gte.artifacts.task import Task
+from gte.core.console import note
+from gte.core.errors import friendly_errors
+from gte.core.params import load_run
+from gte.core.schema import Grounding
 from gte.report.headline import write_headline
-from gte.schema import Grounding
 
 
 @friendly_errors()

@@ -1,9 +1,9 @@
 """Draw the report's figures."""
 
-from gte.analysis.study import load_study
-from gte.errors import friendly_errors
-from gte.params import load_run
+from gte.core.errors import friendly_errors
+from gte.core.params import load_run
 from gte.report.plots import write_plots
+from gte.scoring.study import load_study
 
 
 @friendly_errors()

@@ -1,11 +1,11 @@
 """Join the pairs with their images, and build the vocabulary."""
 
-from gte.console import note
-from gte.data.describe import describe_split, describe_vectors
-from gte.data.vsnli import DataSettings, prepare
-from gte.errors import friendly_errors
-from gte.files import write_placeholder
-from gte.params import load_run
+from gte.core.console import note
+from gte.core.errors import friendly_errors
+from gte.core.files import write_placeholder
+from gte.core.params import load_run
+from gte.corpus.describe import describe_split, describe_vectors
+from gte.corpus.prepare import DataSettings, prepare
 
 
 @friendly_errors()

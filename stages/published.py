@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from gte.console import note
-from gte.errors import friendly_errors
-from gte.files import write_json
-from gte.params import Params
+from gte.core.console import note
+from gte.core.errors import friendly_errors
+from gte.core.files import write_json
+from gte.core.params import Params
 from gte.published.comparison import tally, write_comparison
 from gte.published.printed import Printed, check_print
 from gte.published.study import Sources, describe_published, load_published

@@ -1,12 +1,12 @@
 """Cache each picture's regions and their boxes: from the dataset's own files, or a network."""
 
-from gte.data.bottom_up import RegionList
-from gte.data.pictures import read_pictures
-from gte.data.unpack import unpacked
-from gte.errors import friendly_errors
-from gte.files import write_placeholder
-from gte.params import load_run
-from gte.switches import NOT_NEEDED, needed
+from gte.artifacts.image_list import read_pictures
+from gte.core.errors import friendly_errors
+from gte.core.files import write_placeholder
+from gte.core.params import load_run
+from gte.core.switches import NOT_NEEDED, needed
+from gte.corpus.region_files import RegionList
+from gte.io.unpack import unpacked
 
 
 @friendly_errors()
@@ -19,8 +19,8 @@ def main() -> None:
             write_placeholder(store, "The data has no images." if wanted else NOT_NEEDED)
         return
     # Imported here because they take seconds.
-    from gte.distributed import join_world
-    from gte.vision.bottom_up import import_regions
+    from gte.corpus.region_import import import_regions
+    from gte.runtime.distributed import join_world
     from gte.vision.extract import extract
     from gte.vision.regions import RegionSettings, region_extractor
 

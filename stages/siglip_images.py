@@ -1,11 +1,11 @@
 """Cache SigLIP's embedding of each picture."""
 
-from gte.data.pictures import read_pictures
-from gte.data.unpack import unpacked
-from gte.errors import friendly_errors
-from gte.files import write_placeholder
-from gte.params import load_run
-from gte.switches import NOT_NEEDED, needed
+from gte.artifacts.image_list import read_pictures
+from gte.core.errors import friendly_errors
+from gte.core.files import write_placeholder
+from gte.core.params import load_run
+from gte.core.switches import NOT_NEEDED, needed
+from gte.io.unpack import unpacked
 
 KIND = "siglip/images"
 
@@ -18,7 +18,7 @@ def main() -> None:
         write_placeholder(store, NOT_NEEDED if pictures else "The data has no images.")
         return
     # Imported here because they take seconds.
-    from gte.distributed import join_world
+    from gte.runtime.distributed import join_world
     from gte.vision.extract import extract
     from gte.vision.siglip import ImageTower, SiglipSettings
 

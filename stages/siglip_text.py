@@ -1,10 +1,10 @@
 """Cache SigLIP's embedding of each distinct sentence."""
 
-from gte.data.pairs import read_pairs
-from gte.errors import friendly_errors
-from gte.files import write_placeholder
-from gte.params import load_run
-from gte.switches import NOT_NEEDED, needed
+from gte.artifacts.pairs import read_pairs
+from gte.core.errors import friendly_errors
+from gte.core.files import write_placeholder
+from gte.core.params import load_run
+from gte.core.switches import NOT_NEEDED, needed
 
 KIND = "siglip/text"
 
@@ -16,7 +16,7 @@ def main() -> None:
         write_placeholder(paths.features(KIND), NOT_NEEDED)
         return
     # Imported here because they take seconds.
-    from gte.distributed import join_world
+    from gte.runtime.distributed import join_world
     from gte.vision.siglip import SiglipSettings
     from gte.vision.siglip_text import TextTower, embed_sentences
 

@@ -1,12 +1,12 @@
 """Write the tables, the metrics and the page that shows them."""
 
-from gte.analysis.provenance import describe_run
-from gte.analysis.study import load_study
-from gte.console import note
-from gte.errors import friendly_errors
-from gte.params import load_run
+from gte.artifacts.features import FeatureStore
+from gte.core.console import note
+from gte.core.errors import friendly_errors
+from gte.core.params import load_run
 from gte.report.page import write_report
-from gte.vision.store import FeatureStore
+from gte.report.provenance import describe_run
+from gte.scoring.study import load_study
 
 
 @friendly_errors()

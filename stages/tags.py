@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from gte.analysis.tag_sets import TagSets
-from gte.data.pairs import read_pairs
-from gte.errors import friendly_errors
-from gte.params import load_run
+from gte.artifacts.pairs import read_pairs
+from gte.core.errors import friendly_errors
+from gte.core.params import load_run
+from gte.tagging.tag_sets import TagSets
 
 
 @friendly_errors()

@@ -2,12 +2,12 @@
 
 import sys
 
-import gte.quick_start  # noqa: F401
-from gte.data.task import Task
-from gte.errors import friendly_errors
-from gte.files import is_writer
-from gte.params import load_run
-from gte.roster import members_of, obstacle
+import gte.runtime.quick_start  # noqa: F401
+from gte.artifacts.task import Task
+from gte.core.errors import friendly_errors
+from gte.core.files import is_writer
+from gte.core.params import load_run
+from gte.core.roster import members_of, obstacle
 from gte.training.folders import assemble, leave_out, write_receipt
 
 
@@ -18,8 +18,8 @@ def main(name: str) -> None:
     leads = is_writer()
     if not why_not and not members_of(entry):
         # Imported here because they take seconds.
-        from gte.distributed import join_world
-        from gte.models.spec import Spec
+        from gte.runtime.distributed import join_world
+        from gte.training.spec import Spec
         from gte.training.train import train
 
         spec = Spec.read(params, name)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from gte.errors import friendly_errors
-from gte.files import write_json, write_text
-from gte.params import load_run
-from gte.project import check_current
-from gte.validation import validate
-from gte.wanted import wanted
+from gte.core.errors import friendly_errors
+from gte.core.files import write_json, write_text
+from gte.core.params import load_run
+from gte.pipeline.project import check_current
+from gte.pipeline.validation import validate
+from gte.pipeline.wanted import wanted
 
 
 @friendly_errors()

@@ -1,11 +1,11 @@
 """Judge from the audit's records whether each visual model uses the image."""
 
-from gte.analysis.study import load_study
-from gte.analysis.study_audit import audit_study
-from gte.console import note
-from gte.errors import friendly_errors
-from gte.files import write_json
-from gte.params import load_run
+from gte.audit.study_models import audit_study
+from gte.core.console import note
+from gte.core.errors import friendly_errors
+from gte.core.files import write_json
+from gte.core.params import load_run
+from gte.scoring.study import load_study
 
 
 @friendly_errors()

@@ -8,9 +8,9 @@ import pandas as pd
 from PIL import Image
 from source_imports import ROOT
 
-from gte.analysis.outcomes import Outcomes
-from gte.schema import LABELS
-from gte.vision.store import FeatureStore, StoreWriter
+from gte.artifacts.features import FeatureStore, StoreWriter
+from gte.core.schema import LABELS
+from gte.scoring.outcomes import Outcomes
 
 DEMO = ROOT / "data" / "demo"
 SHARED = ROOT.parent / "shared" / "data"

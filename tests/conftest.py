@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 from source_imports import ROOT
 
 from gte.cli.main import main
-from gte.params import Params
+from gte.core.params import Params
 
 settings.register_profile(
     "seeded",
@@ -37,9 +37,9 @@ def authors():
 
 @pytest.fixture(scope="session")
 def demo_test():
-    from gte.data.snli import read_snli
+    from gte.corpus.pair_file import read_pair_file
 
-    return read_snli(DEMO / "snli_1.0_test.jsonl.gz").labelled
+    return read_pair_file(DEMO / "snli_1.0_test.jsonl.gz").labelled
 
 
 @pytest.fixture(scope="session")

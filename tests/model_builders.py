@@ -11,13 +11,13 @@ import torch
 from builders import write_store
 from source_imports import ROOT
 
-from gte.data.lexicon import RESERVED, Lexicon
-from gte.distributed import World
-from gte.models.spec import Spec
-from gte.params import Params
-from gte.schema import LABELS
+from gte.batching.feed import FeatureFeed
+from gte.batching.lexicon import RESERVED, Lexicon
+from gte.core.params import Params
+from gte.core.schema import LABELS
+from gte.runtime.distributed import World
 from gte.training.saved import Blueprint
-from gte.vision.feed import FeatureFeed
+from gte.training.spec import Spec
 
 CPU = torch.device("cpu")
 ALONE = World(CPU)

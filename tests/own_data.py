@@ -9,7 +9,7 @@ import yaml
 from builders import write_image
 from source_imports import ROOT
 
-from gte.schema import LABELS
+from gte.core.schema import LABELS
 
 _VERBS = ("runs", "sleeps", "sings")
 

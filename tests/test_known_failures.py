@@ -13,14 +13,14 @@ from builders import write_dataset, write_store
 from model_builders import ALONE, CPU, MODELS, Rig, spec_of
 from source_imports import ROOT
 
-from gte.data.examples import Examples
-from gte.data.pairs import read_pairs
-from gte.data.vsnli import DataSettings, prepare
-from gte.errors import UserError
-from gte.paths import Paths
+from gte.artifacts.pairs import read_pairs
+from gte.batching.examples import Examples
+from gte.batching.feed import FeatureFeed
+from gte.core.errors import UserError
+from gte.core.paths import Paths
+from gte.corpus.prepare import DataSettings, prepare
 from gte.training.predict import predict_logits
 from gte.training.saved import Blueprint
-from gte.vision.feed import FeatureFeed
 
 
 @pytest.mark.parametrize("name", ["v_lstm", "vqa", "v_bimpm", "esim"])

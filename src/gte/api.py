@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 import numpy as np
 import pandas as pd
 
-from gte.analysis.outside import ORIGINAL, audit_predictions, plans
-from gte.analysis.scoring import Predictions, Selection, comparison_of, score_of
-from gte.data.labels import spelling
-from gte.data.swaps import AuditSettings
-from gte.errors import UserError
-from gte.params import parse
+from gte.audit.user_models import ORIGINAL, audit_predictions, plans
+from gte.core.errors import UserError
+from gte.core.params import parse
+from gte.corpus.labels import spelling
+from gte.scoring.selection import Predictions, Selection, comparison_of, score_of
+from gte.swaps.plans import AuditSettings
 
 if TYPE_CHECKING:
-    from gte.training.predictor import Predictor
+    from gte.inference.predictor import Predictor
 
 __all__ = ["Comparison", "Score", "UserError", "audit", "compare", "load_model", "score"]
 
@@ -58,7 +58,7 @@ def load_model(
     network: Path | str | None = None,
 ) -> "Predictor":
     """A model that the pipeline saved, such as build/demo/models/v_bimpm."""
-    from gte.training.predictor import Predictor  # Scoring does without PyTorch.
+    from gte.inference.predictor import Predictor  # Scoring does without PyTorch.
 
     return Predictor(Path(folder), seed, device, None if network is None else Path(network))
 

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from source_imports import ROOT
 
 from gte import api
-from gte.schema import LABELS
+from gte.core.schema import LABELS
 
 
 def noise(text):

@@ -7,7 +7,7 @@ import pytest
 from projects import Project
 from source_imports import ROOT
 
-from gte.analysis import regress
+from gte.pipeline import regress
 
 RUN = {"preset": "quick", "checksums": {"test": "a"}}
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from builders import C, E, N, snli_row, write_dataset, write_jsonl
 
-from gte.data.records import PREDICTIONS
-from gte.formats import Format
-from gte.schema import LABELS
+from gte.artifacts.formats import Format
+from gte.artifacts.records import PREDICTIONS
+from gte.core.schema import LABELS
 
 IDS = [f"t{number}" for number in range(6)]
 GOLD, PREDICTED = [E, C, N, E, C, N], [E, C, C, E, N, C]

@@ -7,9 +7,9 @@ from model_builders import MODELS
 from PIL import Image
 from source_imports import ROOT
 
-from gte.data.tags import IMAGE_ONLY, MANUAL, read_tags
 from gte.demo.generate import generate
 from gte.demo.scenes import BACKGROUNDS, COLOURS, SIDE
+from gte.tagging.tags import IMAGE_ONLY, MANUAL, read_tags
 
 
 def files(folder):

@@ -11,10 +11,10 @@ import pytest
 from builders import write_image
 
 from gte.cli.main import DOWNLOADS
-from gte.data.wordnet import wordnet_folder
+from gte.core.errors import UserError
 from gte.download import catalogue, transfer
 from gte.download.transfer import Remote, fetch
-from gte.errors import UserError
+from gte.tagging.wordnet import wordnet_folder
 
 CONTENT = random.Random(0).randbytes(30_000)
 

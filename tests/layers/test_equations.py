@@ -7,7 +7,7 @@ from torch.nn.functional import cosine_similarity
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.testing import assert_close
 
-from gte.data.batch import Images
+from gte.batching.batch import Images
 from gte.layers.attention import soft_align
 from gte.layers.encoders import BiLSTM
 from gte.layers.fusion import RegionFusion, VectorFusion

@@ -9,7 +9,7 @@ from model_builders import CPU, Rig, spec_of
 from torch.nn.functional import cross_entropy, normalize
 from torch.testing import assert_close
 
-from gte.data.trees import is_parsed, joins
+from gte.batching.trees import is_parsed, joins
 from gte.layers.masked import Masked
 from gte.models.decomposable_attention import IntraAttention
 from gte.models.esim_tree import Forest

@@ -10,7 +10,7 @@ from plain import plain_batch, plain_model
 from torch.nn.functional import cross_entropy
 from torch.testing import assert_close
 
-from gte.data.batch import map_tensors
+from gte.batching.batch import map_tensors
 from gte.layers import encoders
 from gte.layers.dropout import Dropout
 from gte.training.optimiser import LazyAdam

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from source_imports import ROOT, closure, imported_modules, own_imports
 
-from gte.validation import SHARED_LAYERS
+from gte.pipeline.validation import SHARED_LAYERS
 
 MODELS = yaml.safe_load((ROOT / "params.yaml").read_text())["models"]
 SOURCE = sorted(path.relative_to(ROOT).as_posix() for path in (ROOT / "src" / "gte").rglob("*.py"))

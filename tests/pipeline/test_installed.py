@@ -11,8 +11,8 @@ import pytest
 from projects import Project
 from source_imports import ROOT
 
-from gte import project as setting_up
-from gte.errors import UserError
+from gte.core.errors import UserError
+from gte.pipeline import project as setting_up
 
 
 @pytest.mark.slow

@@ -15,13 +15,13 @@ from safetensors.numpy import load_file
 from source_imports import ROOT
 
 from gte import api
-from gte.analysis.rivals import blind_twins, shuffled_controls
-from gte.errors import UserError
-from gte.params import Params
-from gte.schema import LABELS
-from gte.validation import validate
+from gte.core.errors import UserError
+from gte.core.params import Params
+from gte.core.schema import LABELS
+from gte.pipeline.validation import validate
+from gte.pipeline.wanted import wanted
+from gte.scoring.twins import blind_twins, shuffled_controls
 from gte.vision import networks
-from gte.wanted import wanted
 
 DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
 TABLE = pair_table(120, 30)

@@ -12,10 +12,10 @@ from own_data import pair_table, region_row, run_stages, write_pictures
 from sklearn.metrics import f1_score, log_loss
 
 from gte import api
+from gte.artifacts.features import FeatureStore
 from gte.cli.check import FEATURES
-from gte.schema import LABELS
+from gte.core.schema import LABELS
 from gte.vision import networks
-from gte.vision.store import FeatureStore
 
 DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
 TABLE = pair_table(150, 30)

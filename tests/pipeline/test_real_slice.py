@@ -9,7 +9,7 @@ import pytest
 from builders import write_jsonl
 from projects import Project
 
-from gte.vision.store import FeatureStore
+from gte.artifacts.features import FeatureStore
 
 pytestmark = pytest.mark.slow
 

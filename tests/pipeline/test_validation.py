@@ -1,8 +1,8 @@
 import pytest
 from model_builders import spec_of
 
-from gte.errors import UserError
-from gte.validation import validate
+from gte.core.errors import UserError
+from gte.pipeline.validation import validate
 
 
 @pytest.mark.parametrize("preset", ["quick", "laptop", "paper"])

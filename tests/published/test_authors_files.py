@@ -5,14 +5,14 @@ from collections import Counter
 import pytest
 from source_imports import ROOT
 
-from gte.analysis.comparison import compare, hurt
-from gte.data.tags import IMAGE_MISMATCH
-from gte.params import Params
+from gte.core.params import Params
 from gte.published.printed import DIFFERS, EQUAL, NOT_RECOMPUTED, UNEXPLAINED, Printed, check_print
 from gte.published.study import Sources, load_published
 from gte.report.data_tables import hard_against_test
 from gte.report.paper import paper_tables
 from gte.report.render import as_csv
+from gte.scoring.comparison import compare, hurt
+from gte.tagging.tags import IMAGE_MISMATCH
 
 OVERALL = {  # test, hard, and hard with foils
     "lstm_h": [68.50, 25.57],

@@ -11,12 +11,12 @@ from builders import write_dataset
 from model_builders import ALONE, Rig
 from source_imports import ROOT
 
-from gte.analysis.study import load_study
 from gte.api import load_model
-from gte.params import Params
-from gte.training.evaluate import evaluate
+from gte.core.params import Params
+from gte.inference.evaluate import evaluate
+from gte.pipeline.validation import validate
+from gte.scoring.study import load_study
 from gte.training.saved import Blueprint
-from gte.validation import validate
 
 OLD = Path(__file__).with_name("0.1")
 LOGITS = json.loads((OLD / "logits.json").read_text())

@@ -8,10 +8,10 @@ import pytest
 from builders import outcomes, write_image
 from playwright.sync_api import sync_playwright
 
-from gte.analysis.study import Study
-from gte.analysis.tag_sets import TagSets
-from gte.data.tags import Tags
 from gte.report.explorer import page_data, write_page
+from gte.scoring.study import Study
+from gte.tagging.tag_sets import TagSets
+from gte.tagging.tags import Tags
 
 MARKUP = '</script><!--<img src=x onerror="window.ran=1"><b>bold</b> &amp; /*data*/'
 COUNT = 10_000

@@ -12,15 +12,15 @@ from markdown_it import MarkdownIt
 from model_builders import MODELS
 from source_imports import ROOT
 
-from gte.analysis.study import Study, blind_twins
-from gte.analysis.tag_sets import TagSets
-from gte.data.tags import Tags
-from gte.params import Params
+from gte.core.params import Params
+from gte.core.schema import LABELS
 from gte.report import escape
 from gte.report.page import write_report
 from gte.report.paper import paper_tables
 from gte.report.plots import write_plots
-from gte.schema import LABELS
+from gte.scoring.study import Study, blind_twins
+from gte.tagging.tag_sets import TagSets
+from gte.tagging.tags import Tags
 
 HOSTILE = r'=1+1 <b>&amp; [x](y) ![z](w) *a* _b_ `c` | \input{z} $5 % #1 ~^" é ć 猫 ' + "\n\nend"
 RUN = {"commit": None, "uncommitted_code": False}

@@ -8,7 +8,7 @@ import torch
 # middle of that on an AVX-512 Xeon, so setting it late stands in for a race that is rarely lost.
 ERROR_OF_TANH = """
 import os, numpy, torch
-from gte.device import use_device
+from gte.runtime.device import use_device
 {set_up}
 os.environ["MKL_VML_DEBUG_CPU_TYPE"] = "9"
 x = torch.linspace(-3, 3, 10_000)

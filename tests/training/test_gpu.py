@@ -3,7 +3,7 @@ import torch
 from model_builders import ALONE, MODELS, Rig, spec_of
 from torch.testing import assert_close
 
-from gte.distributed import World
+from gte.runtime.distributed import World
 from gte.training.predict import predict_logits
 from gte.training.steps import Stepper, uses_bfloat16
 

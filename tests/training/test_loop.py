@@ -7,7 +7,7 @@ from model_builders import ALONE, Rig, spec_of
 from torch.nn.functional import cross_entropy
 from torch.testing import assert_close
 
-from gte.errors import UserError
+from gte.core.errors import UserError
 from gte.training import loop
 from gte.training.checkpoint import Checkpoint
 from gte.training.loop import Trainer

@@ -9,9 +9,9 @@ import torch
 from builders import write_dataset, write_store
 from model_builders import ALONE, spec_of
 
-from gte.data.vsnli import DataSettings, prepare
-from gte.errors import UserError, friendly_errors
-from gte.paths import Paths
+from gte.core.errors import UserError, friendly_errors
+from gte.core.paths import Paths
+from gte.corpus.prepare import DataSettings, prepare
 from gte.training import saved, steps
 from gte.training.checkpoint import Checkpoint
 from gte.training.train import train

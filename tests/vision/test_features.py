@@ -10,15 +10,16 @@ from scipy.spatial.distance import cdist
 from torch.testing import assert_close
 from torchvision.transforms import v2
 
-from gte import distributed
-from gte.data.images import survey_images
-from gte.errors import UserError
-from gte.vision import feed, networks
+from gte.artifacts.features import FeatureStore
+from gte.batching import feed
+from gte.core.errors import UserError
+from gte.corpus.find_images import survey_images
+from gte.runtime import distributed
+from gte.swaps.similarity import least_similar
+from gte.vision import networks
 from gte.vision.backbone import Backbone, BackboneSettings
 from gte.vision.extract import Extractor, extract
-from gte.vision.foils import least_similar
 from gte.vision.regions import RegionSettings, most_confident, region_extractor
-from gte.vision.store import FeatureStore
 
 RESNET = "timm/resnet18.a1_in1k"
 

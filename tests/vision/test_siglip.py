@@ -15,12 +15,12 @@ from torch.nn.functional import layer_norm
 from torch.testing import assert_close
 from transformers import SiglipImageProcessorPil, SiglipModel
 
-from gte.data.snli import read_snli
-from gte.data.tokens import tokenise, with_tokens
-from gte.errors import UserError
+from gte.artifacts.features import FeatureStore
+from gte.core.errors import UserError
+from gte.corpus.pair_file import read_pair_file
+from gte.corpus.tokens import tokenise, with_tokens
 from gte.vision.siglip import ImageTower, SiglipSettings
 from gte.vision.siglip_text import TextTower, embed_sentences, spoken
-from gte.vision.store import FeatureStore
 
 SENTENCES = ["A dog is n't here .", "dog", "<empty>", "? !", "a " * 40 + "dog", "the 2 cats"]
 
@@ -53,7 +53,7 @@ def test_tokens_give_back_the_text_that_siglip_expects(text):
 
 
 def test_they_do_so_for_nearly_all_of_snlis_dev_split(sample):
-    pairs = with_tokens(read_snli(sample / "snli_1.0_dev.jsonl.gz").labelled)
+    pairs = with_tokens(read_pair_file(sample / "snli_1.0_dev.jsonl.gz").labelled)
     found = pairs["hypothesis_tokens"].map(lambda tokens: spoken(tokens)[0])
     assert (found == pairs["hypothesis"].map(canonical)).mean() > 0.997
 

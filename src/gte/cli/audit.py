@@ -5,16 +5,16 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from gte.analysis.outside import EMAP, ORIGINAL, RIVALS, audit_predictions, plans
+from gte.audit.user_models import BASELINES, EMAP, ORIGINAL, audit_predictions, plans
 from gte.cli.outcomes import selection_of
 from gte.cli.output import show
-from gte.data.gold import read_gold
-from gte.data.swaps import LEAST_SIMILAR, MEAN, MOST_SIMILAR, AuditSettings
-from gte.errors import UserError
-from gte.files import write_text
-from gte.params import parse
+from gte.core.errors import UserError
+from gte.core.files import write_text
+from gte.core.params import parse
+from gte.corpus.gold import read_gold
+from gte.swaps.plans import LEAST_SIMILAR, MEAN, MOST_SIMILAR, AuditSettings
 
-_FURTHER = (LEAST_SIMILAR, MOST_SIMILAR, MEAN, EMAP, *RIVALS)
+_FURTHER = (LEAST_SIMILAR, MOST_SIMILAR, MEAN, EMAP, *BASELINES)
 
 
 def _settings(arguments: Namespace, *names: str) -> AuditSettings:

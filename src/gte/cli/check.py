@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from gte.cli.output import show
-from gte.console import note
-from gte.data.dataset import Dataset
-from gte.data.describe import (
+from gte.core.console import note
+from gte.core.errors import Faults, UserError
+from gte.core.schema import SPLITS
+from gte.corpus.dataset import Dataset
+from gte.corpus.describe import (
     describe_overlap,
     describe_shared_pairs,
     describe_split,
     describe_vectors,
 )
-from gte.data.folder import find_pairs, find_tags, find_vectors, no_file
-from gte.data.overlap import repeated_pairs, shared_pairs
-from gte.data.tags import FILE_KINDS, read_tags
-from gte.data.vectors import check_vectors
-from gte.data.vsnli import NO_HARD, NO_VECTORS, Joined, join_files, read_files
-from gte.errors import Faults, UserError
-from gte.schema import SPLITS
+from gte.corpus.find_files import find_pairs, find_tags, find_vectors, no_file
+from gte.corpus.overlap import repeated_pairs, shared_pairs
+from gte.corpus.prepare import NO_HARD, NO_VECTORS, Joined, join_files, read_files
+from gte.corpus.vectors import check_vectors
+from gte.tagging.tags import FILE_KINDS, read_tags
 
 # An image's numbers in the vector and the grid, and in its regions, under each preset's networks.
 FEATURES = {

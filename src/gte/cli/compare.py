@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from gte.analysis.scoring import comparison_of
 from gte.cli.outcomes import load_outcomes
 from gte.cli.output import show
+from gte.scoring.selection import comparison_of
 
 
 def compare(arguments: Namespace) -> None:

@@ -4,7 +4,7 @@ import shlex
 from argparse import Namespace
 
 from gte.cli.output import show
-from gte.project import create, is_project, refresh
+from gte.pipeline.project import create, is_project, refresh
 
 
 def init(arguments: Namespace) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gte.errors import friendly_errors
-from gte.schema import FOILED_SPLITS, LABELS, SCORED_SPLITS, SPLITS
+from gte.core.errors import friendly_errors
+from gte.core.schema import FOILED_SPLITS, LABELS, SCORED_SPLITS, SPLITS
 
 DOWNLOADS = ("paper", "snli", "hard", "glove", "wordnet", "tags", "predictions", "flickr30k")
 

@@ -4,8 +4,8 @@ from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from gte.analysis.outcomes import Outcomes
-from gte.analysis.scoring import Selection
+from gte.scoring.outcomes import Outcomes
+from gte.scoring.selection import Selection
 
 
 def selection_of(arguments: Namespace) -> Selection:

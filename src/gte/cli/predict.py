@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from gte.cli.output import show
-from gte.data.images import survey_images
-from gte.data.layout import read_layout
-from gte.data.snli import read_unlabelled
-from gte.data.unpack import unpacked
-from gte.errors import UserError, examples
-from gte.files import write_text
+from gte.core.errors import UserError, examples
+from gte.core.files import write_text
+from gte.corpus.dataset_yaml import read_dataset_yaml
+from gte.corpus.find_images import survey_images
+from gte.corpus.pair_file import read_unlabelled
+from gte.inference.predictor import Predictor
+from gte.io.unpack import unpacked
 from gte.report import escape
 from gte.report.render import csv_text
-from gte.training.predictor import Predictor
 
 
 def _image_files(rows: pd.DataFrame, folder: Path, cache: Path) -> list[Path]:
@@ -44,7 +44,7 @@ def _predict_file(arguments: Namespace, model: Predictor) -> None:
         raise UserError("this file exists.", "Name another, or delete it.", out)
     if out and out.suffix.lower() != ".csv":
         raise UserError("predictions are written as CSV.", "End the name with .csv.", out)
-    rows, columns = read_unlabelled(path, read_layout(path.parent))
+    rows, columns = read_unlabelled(path, read_dataset_yaml(path.parent))
     for needed, column, name in (
         (model.reads_premise, "premise", "premise"),
         (model.reads_image, "caption_id", "image"),

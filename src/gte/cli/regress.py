@@ -3,10 +3,10 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from gte.analysis.regress import regress
 from gte.cli.output import show
-from gte.params import Params
-from gte.report.gate import gate_summary
+from gte.core.params import Params
+from gte.pipeline.gate_summary import gate_summary
+from gte.pipeline.regress import regress
 
 
 def gate(arguments: Namespace) -> int:

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from gte.analysis.bootstrap import estimate
-from gte.analysis.scoring import score_of
 from gte.cli.outcomes import load_outcomes
 from gte.cli.output import show
+from gte.scoring.bootstrap import estimate
+from gte.scoring.selection import score_of
 
 
 def score(arguments: Namespace) -> None:

@@ -8,14 +8,14 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from gte.analysis.tagger import tag_pairs
-from gte.data.snli import read_snli
-from gte.data.tags import IMAGE_ONLY, INCORRECT, write_tags
+from gte.core.errors import UserError, friendly_errors
+from gte.core.files import replacing, write_text
+from gte.core.schema import LABELS
+from gte.corpus.pair_file import read_pair_file
 from gte.demo import scenes
 from gte.demo.sentences import Tree
-from gte.errors import UserError, friendly_errors
-from gte.files import replacing, write_text
-from gte.schema import LABELS
+from gte.tagging.tagger import tag_pairs
+from gte.tagging.tags import IMAGE_ONLY, INCORRECT, write_tags
 
 TWINS = {"train": 200, "dev": 30, "test": 60}
 VECTOR_WIDTH = 16
@@ -88,7 +88,7 @@ def generate(destination: Path, seed: int = 0) -> None:
         test = [row for row in splits["test"] if row[0]["gold_label"] != "-"]
         _write_pairs(folder, "test_hard", [record for record, _, hard in test if hard])
         write_tags({record["pairID"]: tags for record, tags, _ in test}, folder / "manual_tags.tsv")
-        automatic = tag_pairs(read_snli(files["test"]).labelled, scenes.Thesaurus())
+        automatic = tag_pairs(read_pair_file(files["test"]).labelled, scenes.Thesaurus())
         write_tags(automatic.of_pair, folder / "auto_tags.tsv")
         _write_vectors(folder / "vectors.txt", [row[0] for row in splits["train"]], random)
         write_text(folder / "NOTICE.txt", NOTICE)

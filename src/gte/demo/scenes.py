@@ -11,8 +11,8 @@ from typing import TypeVar
 
 from PIL import Image, ImageDraw
 
-from gte.data.tags import IMAGE_ONLY
 from gte.demo.sentences import Tree, clause, fragment, phrase, place, states
+from gte.tagging.tags import IMAGE_ONLY
 
 T = TypeVar("T")
 E, C, N = "entailment", "contradiction", "neutral"

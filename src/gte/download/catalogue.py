@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from gte.console import note
-from gte.data.archives import members
-from gte.data.images import has_pictures
+from gte.core.console import note
+from gte.core.errors import UserError
+from gte.core.files import replacing
+from gte.corpus.find_images import has_pictures
 from gte.download.transfer import Remote, fetch
-from gte.errors import UserError
-from gte.files import replacing
+from gte.io.archives import members
 
 PAPER = ("snli", "hard", "glove", "wordnet", "tags", "flickr30k")
 _FLICKR30K = (

@@ -14,9 +14,9 @@ from urllib.request import Request, urlopen
 
 from filelock import FileLock, Timeout
 
-from gte.console import progress
-from gte.errors import UserError
-from gte.files import sha256
+from gte.core.console import progress
+from gte.core.errors import UserError
+from gte.core.files import sha256
 
 _ATTEMPTS, _SECONDS, _PAUSE = 4, 60, 1.0  # An attempt that gets further does not count.
 _AGAIN = "Run the command again; it carries on from where it stopped."

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from gte.data.batch import Sentences
-from gte.data.lexicon import PADDING
+from gte.batching.batch import Sentences
+from gte.batching.lexicon import PADDING
 from gte.layers.dropout import Dropout
 from gte.layers.masked import Masked, joined
 from gte.layers.stepwise import recur, stepwise

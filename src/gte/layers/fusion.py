@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, normalize
 
-from gte.data.batch import Images
+from gte.batching.batch import Images
 from gte.layers.dropout import Dropout
 
 

@@ -7,14 +7,14 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from gte.data.batch import Batch, Images, Sentences
-from gte.data.lexicon import PADDING
+from gte.batching.batch import Batch, Images, Sentences
+from gte.batching.lexicon import PADDING
+from gte.core.schema import Grounding
+from gte.layers.architecture import Architecture, CommonSettings, Inputs
 from gte.layers.dropout import Dropout
 from gte.layers.encoders import LSTM, BiLSTM, Words
 from gte.layers.masked import Masked, joined
 from gte.layers.matching import STRATEGIES, Context, Matching, best_matches
-from gte.models.base import Architecture, CommonSettings, Inputs
-from gte.schema import Grounding
 
 H, P, I = "hypothesis", "premise", "image"  # noqa: E741
 # The inputs that are matched with each other, each pair both ways.

@@ -4,13 +4,13 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from gte.data.batch import Batch, Sentences
+from gte.batching.batch import Batch, Sentences
+from gte.core.schema import Grounding
+from gte.layers.architecture import Architecture, CommonSettings, Inputs
 from gte.layers.attention import alignment
 from gte.layers.dropout import Dropout
 from gte.layers.encoders import Words
 from gte.layers.masked import Masked, joined
-from gte.models.base import Architecture, CommonSettings, Inputs
-from gte.schema import Grounding
 
 _FAR = 11  # Words this far apart, or further, share one bias.
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from gte.params import Section
+from gte.core.params import Section
 
 
 class Settings(Section):

@@ -7,13 +7,13 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from gte.data.batch import Batch, Images, Sentences
+from gte.batching.batch import Batch, Images, Sentences
+from gte.core.schema import Grounding
+from gte.layers.architecture import Architecture, CommonSettings, Inputs
 from gte.layers.attention import Enhancement, alignment, soft_align
 from gte.layers.dropout import Dropout
 from gte.layers.encoders import BiLSTM, Words
 from gte.layers.masked import Masked
-from gte.models.base import Architecture, CommonSettings, Inputs
-from gte.schema import Grounding
 
 
 class Settings(CommonSettings):

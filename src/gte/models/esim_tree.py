@@ -9,14 +9,14 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
-from gte.data.batch import Batch, Sentences
-from gte.data.trees import HEIGHT, LEFT, RIGHT
+from gte.batching.batch import Batch, Sentences
+from gte.batching.trees import HEIGHT, LEFT, RIGHT
+from gte.core.schema import Grounding
+from gte.layers.architecture import Architecture, CommonSettings, Inputs
 from gte.layers.attention import Enhancement, soft_align
 from gte.layers.dropout import Dropout
 from gte.layers.encoders import Words
 from gte.layers.masked import Masked
-from gte.models.base import Architecture, CommonSettings, Inputs
-from gte.schema import Grounding
 
 
 class Settings(CommonSettings):

@@ -11,13 +11,13 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, embedding, normalize
 
-from gte.data.batch import Batch, Embedded, Sentences
+from gte.batching.batch import Batch, Embedded, Sentences
+from gte.core.schema import Grounding
+from gte.layers.architecture import Architecture, CommonSettings, Inputs, Rate
 from gte.layers.attention import Enhancement, alignment, soft_align
 from gte.layers.dropout import Dropout
 from gte.layers.encoders import BiLSTM, Words
 from gte.layers.masked import Masked, joined
-from gte.models.base import Architecture, CommonSettings, Inputs, Rate
-from gte.schema import Grounding
 
 
 class Settings(CommonSettings):

@@ -4,11 +4,11 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from gte.data.batch import Batch
+from gte.batching.batch import Batch
+from gte.core.schema import Grounding
+from gte.layers.architecture import Architecture, CommonSettings, Inputs
 from gte.layers.encoders import SentenceVector, Words
 from gte.layers.fusion import Gated, RegionFusion
-from gte.models.base import Architecture, CommonSettings, Inputs
-from gte.schema import Grounding
 
 
 class Settings(CommonSettings):

@@ -6,7 +6,7 @@ from dataclasses import astuple, fields
 from itertools import groupby
 from pathlib import Path
 
-from gte.files import write_text
+from gte.core.files import write_text
 from gte.published.printed import DIFFERS, EQUAL, NOT_RECOMPUTED, Check
 from gte.report.escape import markdown, spreadsheet
 from gte.report.render import as_markdown, csv_text, markdown_grid

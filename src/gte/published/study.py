@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from gte.analysis.alignment import align
-from gte.analysis.outcomes import Outcomes
-from gte.analysis.provenance import code_version, tag_checksums
-from gte.analysis.rivals import blind_twins
-from gte.analysis.study import Study
-from gte.analysis.study_audit import audit_foils
-from gte.analysis.tag_sets import TagSets
-from gte.data.gold import Gold
-from gte.data.predictions import read_predictions
-from gte.data.snli import read_snli
-from gte.data.tags import AUTOMATIC, MANUAL, read_tags
-from gte.data.text import checksum
-from gte.files import sha256
-from gte.params import Section
-from gte.schema import FOILED_SPLITS, LABELS, SPLITS, Grounding
+from gte.audit.study_models import audit_foils
+from gte.core.files import sha256
+from gte.core.params import Section
+from gte.core.schema import FOILED_SPLITS, LABELS, SPLITS, Grounding
+from gte.corpus.gold import Gold
+from gte.corpus.pair_file import read_pair_file
+from gte.corpus.prediction_file import read_predictions
+from gte.readers.text import checksum
+from gte.report.provenance import code_version, tag_checksums
+from gte.scoring.alignment import align
+from gte.scoring.outcomes import Outcomes
+from gte.scoring.study import Study
+from gte.scoring.twins import blind_twins
+from gte.tagging.tag_sets import TagSets
+from gte.tagging.tags import AUTOMATIC, MANUAL, read_tags
 
 
 class Files(Section):
@@ -49,7 +49,7 @@ class Sources(Section):
 
 
 def load_published(sources: Sources) -> Study:
-    files = {s: read_snli(path, s != "train") for s, path in sources.split_files().items()}
+    files = {s: read_pair_file(path, s != "train") for s, path in sources.split_files().items()}
     pairs = {split: file.labelled[~file.visual_genome] for split, file in files.items()}
 
     def outcomes(split: str, names: list[str]) -> Outcomes:

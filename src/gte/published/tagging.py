@@ -1,11 +1,11 @@
 """How far the automatic tagger agrees with the authors' file of tags."""
 
-from gte.analysis.study import Study
-from gte.analysis.tagger import tag_pairs
-from gte.data.tags import AUTOMATIC
-from gte.data.wordnet import WordNet, wordnet_folder
 from gte.report.data_tables import covered
 from gte.report.table import BLANK, Cell, Panel, Row, Table, count_cell, plain_columns, title_of_tag
+from gte.scoring.study import Study
+from gte.tagging.tagger import tag_pairs
+from gte.tagging.tags import AUTOMATIC
+from gte.tagging.wordnet import WordNet, wordnet_folder
 
 
 def tagger_table(study: Study, wordnet: object) -> Table:

@@ -3,10 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import product
 
-from gte.analysis.bootstrap import estimate
-from gte.analysis.comparison import compare
-from gte.analysis.outcomes import Outcomes
-from gte.analysis.study import Study
+from gte.core.schema import LABELS
 from gte.report.data_tables import missing
 from gte.report.table import (
     BLANK,
@@ -20,7 +17,10 @@ from gte.report.table import (
     plain_columns,
     title_of,
 )
-from gte.schema import LABELS
+from gte.scoring.bootstrap import estimate
+from gte.scoring.comparison import compare
+from gte.scoring.outcomes import Outcomes
+from gte.scoring.study import Study
 
 CLASSES = (*LABELS, "overall")
 _E, _C, _ = LABELS

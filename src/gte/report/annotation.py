@@ -7,12 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from gte.analysis.agreement import agreement
-from gte.console import note
-from gte.data.gold import refuse_shifted_ids
-from gte.data.snli import PAIR_ID
-from gte.data.tabular import read_sheet
-from gte.data.tags import (
+from gte.core.console import note
+from gte.core.errors import UserError
+from gte.core.files import write_text
+from gte.corpus.gold import refuse_shifted_ids
+from gte.corpus.pair_file import PAIR_ID
+from gte.readers.tables import read_table
+from gte.report import escape
+from gte.report.render import csv_text
+from gte.tagging.agreement import agreement
+from gte.tagging.tags import (
     IMAGE_MISMATCH,
     INCORRECT,
     JUDGEMENTS,
@@ -21,10 +25,6 @@ from gte.data.tags import (
     spellings_of,
     split_tags,
 )
-from gte.errors import UserError
-from gte.files import write_text
-from gte.report import escape
-from gte.report.render import csv_text
 
 Annotations = dict[str, frozenset[str]]  # one person's tags for each pair that they judged
 _TO_FILL = {"incorrect": INCORRECT, "image_mismatch": IMAGE_MISMATCH}
@@ -47,7 +47,7 @@ def read_filled_sheet(
     path: Path, known_pairs: Mapping[str, str], own_tags: Sequence[str] = ()
 ) -> Annotations:
     columns = {"pair_id": PAIR_ID, **{name: (name,) for name in (*_TO_FILL, "tags", "hypothesis")}}
-    sheet = read_sheet(path, columns)
+    sheet = read_table(path, columns)
     sheet.require("pair_id", *_TO_FILL, "tags")
     cells = sheet.cells
     ids = cells["pair_id"].map(escape.from_spreadsheet)

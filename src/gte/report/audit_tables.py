@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from gte.analysis.study import Study
 from gte.report.table import (
     BLANK,
     Cell,
@@ -17,6 +16,7 @@ from gte.report.table import (
     title_of,
     title_of_tag,
 )
+from gte.scoring.study import Study
 
 SWAPS = {
     "random": "Random",

@@ -5,11 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from gte.analysis.bootstrap import estimate
-from gte.analysis.comparison import hurt
-from gte.analysis.significance import ChiSquare, chi_square
-from gte.analysis.study import Study
-from gte.data.tags import IMAGE_MISMATCH, INCORRECT, PHENOMENA, Tags
+from gte.core.schema import SPLITS
 from gte.report.table import (
     BLANK,
     Cell,
@@ -24,7 +20,11 @@ from gte.report.table import (
     title_of,
     title_of_tag,
 )
-from gte.schema import SPLITS
+from gte.scoring.bootstrap import estimate
+from gte.scoring.comparison import hurt
+from gte.scoring.significance import ChiSquare, chi_square
+from gte.scoring.study import Study
+from gte.tagging.tags import IMAGE_MISMATCH, INCORRECT, PHENOMENA, Tags
 
 NO_MANUAL_TAGS = (
     "Missing: manual tags. Put a manual_tags.tsv in the dataset's folder; the command "

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from gte.analysis.outcomes import Outcomes
-from gte.analysis.study import Study
-from gte.console import progress
-from gte.data.pictures import open_picture, read_pictures
-from gte.data.records import ATTENTION
-from gte.data.unpack import unpacked
-from gte.files import replacing, write_text
-from gte.paths import Paths
+from gte.artifacts.features import FeatureStore
+from gte.artifacts.image_list import read_pictures
+from gte.artifacts.records import ATTENTION
+from gte.core.console import progress
+from gte.core.files import replacing, write_text
+from gte.core.paths import Paths
+from gte.io.images import open_picture
+from gte.io.unpack import unpacked
 from gte.report.table import title_of, title_of_tag
-from gte.threads import ahead
-from gte.vision.store import FeatureStore
+from gte.runtime.threads import ahead
+from gte.scoring.outcomes import Outcomes
+from gte.scoring.study import Study
 
 _PAGE = Path(__file__).with_name("explorer_page")
 _THUMBNAIL = 256, 256

@@ -2,9 +2,7 @@
 
 from functools import partial
 
-from gte.analysis.comparison import compare
-from gte.analysis.study import Study
-from gte.data.costs import Cost
+from gte.artifacts.training_summary import TrainingSummary
 from gte.report.audit_tables import change_cell, filled_panel
 from gte.report.data_tables import missing
 from gte.report.table import (
@@ -17,6 +15,8 @@ from gte.report.table import (
     title_of,
     with_interval,
 )
+from gte.scoring.comparison import compare
+from gte.scoring.study import Study
 
 
 def _gain(study: Study, model: str) -> Cell:
@@ -27,7 +27,7 @@ def _gain(study: Study, model: str) -> Cell:
     return change_cell({"change": found.mean, "ci": (found.low, found.high), "n": found.n})
 
 
-def _duration(cost: Cost) -> Cell:
+def _duration(cost: TrainingSummary) -> Cell:
     seconds = cost.seconds
     size, unit = (1, "s") if seconds < 600 else (60, "min") if seconds < 36_000 else (3600, "h")
     return Cell(f"{seconds / size:.0f} {unit}", float(seconds), {"hardware": cost.hardware})

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from gte.analysis import provenance
-from gte.analysis.comparison import Comparison, compare
-from gte.analysis.significance import ALPHA
-from gte.analysis.study import Study
-from gte.files import write_json, write_text
-from gte.report import escape
+from gte.core.files import write_json, write_text
+from gte.report import escape, provenance
 from gte.report.leaderboard import best_gains
 from gte.report.paper import VISUAL, paper_tables
 from gte.report.render import as_markdown, write_tables
 from gte.report.supplement import supplement
 from gte.report.table import Table, p_claim, title_of
+from gte.scoring.comparison import Comparison, compare
+from gte.scoring.significance import ALPHA
+from gte.scoring.study import Study
 
 _PLOTS = {
     "accuracy": "Accuracy by model and class",

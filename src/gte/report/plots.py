@@ -12,13 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gte.analysis.study import Study
-from gte.files import replacing
+from gte.core.files import replacing
 from gte.report.accuracy_tables import confusion_cell, is_implausible
 from gte.report.audit_tables import SWAPS, change_cell
 from gte.report.paper import VISUAL
 from gte.report.table import Cell, accuracy_cell, title_of
 from gte.report.tag_tables import tag_accuracy_table
+from gte.scoring.study import Study
 
 WIDTH = 7.0  # inches: both columns of a paper
 _BLUE, _ORANGE, _GREEN = sns.color_palette("colorblind", 3)

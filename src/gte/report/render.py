@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from gte.files import replacing, write_text
+from gte.core.files import replacing, write_text
 from gte.report import escape
 from gte.report.table import Panel, Table
 

@@ -3,11 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from gte.analysis.comparison import compare
-from gte.analysis.outcomes import Outcomes
-from gte.analysis.significance import holm
-from gte.analysis.study import Study
-from gte.data.tags import IMAGE_ONLY
+from gte.core.schema import LABELS
 from gte.report.audit_tables import audit_tables
 from gte.report.data_tables import missing
 from gte.report.leaderboard import leaderboard
@@ -25,7 +21,11 @@ from gte.report.table import (
     title_of,
     with_interval,
 )
-from gte.schema import LABELS
+from gte.scoring.comparison import compare
+from gte.scoring.outcomes import Outcomes
+from gte.scoring.significance import holm
+from gte.scoring.study import Study
+from gte.tagging.tags import IMAGE_ONLY
 
 _INTERVALS = "Brackets hold 95% intervals, by a bootstrap over images."
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gte.analysis.bootstrap import Estimate, estimate
-from gte.analysis.comparison import Comparison
-from gte.analysis.outcomes import Outcomes
+from gte.scoring.bootstrap import Estimate, estimate
+from gte.scoring.comparison import Comparison
+from gte.scoring.outcomes import Outcomes
 
 _VISUAL_TITLES = {
     "v_lstm": "V-LSTM",

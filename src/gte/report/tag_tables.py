@@ -3,10 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from gte.analysis.comparison import compare
-from gte.analysis.significance import ALPHA, ChiSquare, chi_square, holm
-from gte.analysis.study import Study
-from gte.data.tags import AUTOMATIC, JUDGEMENTS, PHENOMENA, Tags
 from gte.report.data_tables import (
     BIMPMS_ON_HARD,
     NO_MANUAL_TAGS,
@@ -30,6 +26,10 @@ from gte.report.table import (
     plain_columns,
     title_of_tag,
 )
+from gte.scoring.comparison import compare
+from gte.scoring.significance import ALPHA, ChiSquare, chi_square, holm
+from gte.scoring.study import Study
+from gte.tagging.tags import AUTOMATIC, JUDGEMENTS, PHENOMENA, Tags
 
 MANUAL_PANEL, AUTOMATIC_PANEL = "Manual tags", "Automatic tags"
 _LEGEND = (

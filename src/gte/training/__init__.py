@@ -1,1 +1,1 @@
-"""Batching, the training loop, saved models and prediction."""
+"""The one training loop, and the saved model that it leaves."""

@@ -8,7 +8,7 @@ from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from gte.files import replacing
+from gte.core.files import replacing
 
 _GROUPS = ("weights", "best", "optimiser")
 

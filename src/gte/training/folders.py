@@ -4,12 +4,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from gte.console import note
-from gte.data.costs import Cost
-from gte.errors import UserError
-from gte.files import fingerprint, replacing, sha256, write_text
-from gte.formats import Format
-from gte.paths import Paths
+from gte.artifacts.formats import Format
+from gte.artifacts.training_summary import TrainingSummary
+from gte.core.console import note
+from gte.core.errors import UserError
+from gte.core.files import fingerprint, replacing, sha256, write_text
+from gte.core.paths import Paths
 
 FORMAT = Format("ensemble", 1)
 LEFT_OUT = "left-out.txt"  # stands in a model's folder if it does not run
@@ -23,7 +23,7 @@ def is_left_out(folder: Path) -> bool:
 
 def _nothing_trained(name: str, paths: Paths, *notes: str) -> None:
     write_text(paths.history(name), "seed,epoch\n")
-    Cost(notes=list(notes)).write(paths.cost(name))
+    TrainingSummary(notes=list(notes)).write(paths.cost(name))
 
 
 def leave_out(name: str, obstacle: str, paths: Paths) -> None:

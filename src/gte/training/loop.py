@@ -11,12 +11,12 @@ import torch
 from torch import nn
 from torch.nn.functional import cross_entropy
 
-from gte.console import note
-from gte.data.examples import Examples
-from gte.distributed import World
-from gte.errors import UserError
-from gte.models.base import CommonSettings
-from gte.params import FILE
+from gte.batching.examples import Examples
+from gte.core.console import note
+from gte.core.errors import UserError
+from gte.core.params import FILE
+from gte.layers.architecture import CommonSettings
+from gte.runtime.distributed import World
 from gte.training.checkpoint import Checkpoint, Epoch
 from gte.training.predict import predict_logits
 from gte.training.steps import Stepper

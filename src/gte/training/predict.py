@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gte.data.examples import Examples
-from gte.distributed import World
+from gte.batching.examples import Examples
+from gte.runtime.distributed import World
 
 BATCH_SIZE = 128
 

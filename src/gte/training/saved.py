@@ -12,19 +12,19 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from gte.data.examples import Examples
-from gte.data.lexicon import RESERVED, Lexicon
-from gte.distributed import World
-from gte.errors import UserError
-from gte.files import fingerprint, loaded_code, replacing
-from gte.formats import Format
-from gte.models.base import Architecture, Inputs
-from gte.models.spec import Spec
-from gte.paths import Paths
-from gte.schema import LABELS
+from gte.artifacts.features import NETWORK, FeatureStore
+from gte.artifacts.formats import Format
+from gte.batching.examples import Examples
+from gte.batching.feed import FeatureFeed
+from gte.batching.lexicon import RESERVED, Lexicon
+from gte.core.errors import UserError
+from gte.core.files import fingerprint, loaded_code, replacing
+from gte.core.paths import Paths
+from gte.core.schema import LABELS
+from gte.layers.architecture import Architecture, Inputs
+from gte.runtime.distributed import World
 from gte.training.folders import LEFT_OUT, is_left_out
-from gte.vision.feed import FeatureFeed
-from gte.vision.store import NETWORK, FeatureStore
+from gte.training.spec import Spec
 
 FORMAT = Format("model", 2)  # Version 1 had only the three labels of NLI, and no network.
 _LEXICON_KEY = "lexicon_fingerprint"

@@ -9,12 +9,12 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.nn.parallel import DistributedDataParallel
 
-from gte.console import progress
-from gte.data.examples import Examples
-from gte.distributed import World
-from gte.errors import UserError
-from gte.models.base import CommonSettings
-from gte.params import FILE, unknown
+from gte.batching.examples import Examples
+from gte.core.console import progress
+from gte.core.errors import UserError
+from gte.core.params import FILE, unknown
+from gte.layers.architecture import CommonSettings
+from gte.runtime.distributed import World
 from gte.training.optimiser import Optimiser
 
 Precision = Literal["auto", "float32", "bfloat16"]

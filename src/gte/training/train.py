@@ -7,27 +7,26 @@ import pandas as pd
 import torch
 from torch import nn
 
-from gte.console import note
-from gte.data.costs import Cost
-from gte.data.lexicon import Lexicon
-from gte.data.pairs import read_pairs
-from gte.data.swaps import derangement
-from gte.data.task import Task
-from gte.data.tokens import count_tokens
-from gte.data.vocabulary import Vocabulary
-from gte.distributed import World
-from gte.errors import UserError
-from gte.files import sha256, write_text
+from gte.artifacts.features import NETWORK
+from gte.artifacts.pairs import count_tokens, read_pairs
+from gte.artifacts.task import Task
+from gte.artifacts.training_summary import TrainingSummary
+from gte.artifacts.vocabulary import Vocabulary
+from gte.batching.derangement import derangement
+from gte.batching.lexicon import Lexicon
+from gte.core.console import note
+from gte.core.errors import UserError
+from gte.core.files import sha256, write_text
+from gte.core.params import FILE
+from gte.core.paths import Paths
 from gte.layers.encoders import Words
-from gte.models.spec import Spec
-from gte.params import FILE
-from gte.paths import Paths
+from gte.runtime.distributed import World
 from gte.training.folders import leave_out
 from gte.training.loop import Trainer, seed_torch
 from gte.training.predict import BATCH_SIZE
 from gte.training.saved import Blueprint, open_feeds
+from gte.training.spec import Spec
 from gte.training.steps import uses_bfloat16
-from gte.vision.store import NETWORK
 
 _COLUMNS = ["label", "image_id", "premise_tokens", "hypothesis_tokens"]
 _PARSES = ["premise_tree", "hypothesis_tree"]
@@ -54,7 +53,7 @@ def _with_shuffled_images(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(image_id=pairs["image_id"].map(derangement(pairs["image_id"], 0)))
 
 
-def _cost(model: nn.Module, seconds: float, trainer: Trainer) -> Cost:
+def _cost(model: nn.Module, seconds: float, trainer: Trainer) -> TrainingSummary:
     def count(*parts: nn.Module) -> int:
         return sum(w.numel() for part in parts for w in part.parameters() if w.requires_grad)
 
@@ -66,7 +65,7 @@ def _cost(model: nn.Module, seconds: float, trainer: Trainer) -> Cost:
         f"{examples.unparsed:,} of {examples.distinct_sentences:,} distinct training sentences "
         "have no parse, and get balanced trees."
     )
-    return Cost(
+    return TrainingSummary(
         parameters=count(model),
         word_parameters=count(*(part for part in model.modules() if isinstance(part, Words))),
         seconds=round(seconds, 1),

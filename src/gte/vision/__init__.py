@@ -1,1 +1,1 @@
-"""Image features: extractors, their store, and the search for foils."""
+"""Frozen networks that turn images and sentences into features."""

@@ -5,8 +5,8 @@ from pathlib import Path
 from pydantic import PositiveInt
 from torch import Tensor
 
-from gte.files import sha256
-from gte.params import Section
+from gte.core.files import sha256
+from gte.core.params import Section
 from gte.vision.extract import Extractor
 from gte.vision.networks import WEIGHTS, load_classifier, normalise
 

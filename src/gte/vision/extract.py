@@ -10,10 +10,11 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from gte.data.pictures import Picture, open_picture
-from gte.distributed import World
-from gte.threads import ahead
-from gte.vision.filling import Work, fill
+from gte.artifacts.image_list import Picture
+from gte.io.images import open_picture
+from gte.runtime.distributed import World
+from gte.runtime.threads import ahead
+from gte.vision.write_stores import Work, fill
 
 
 class Extractor(nn.Module):

@@ -14,8 +14,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
-from gte.errors import UserError, examples
-from gte.params import FILE
+from gte.core.errors import UserError, examples
+from gte.core.params import FILE
 
 WEIGHTS = "model.safetensors"
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

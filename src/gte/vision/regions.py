@@ -8,9 +8,9 @@ from pydantic import Field, PositiveInt
 from torch import Tensor
 from torchvision.ops import box_convert, roi_align
 
-from gte.errors import UserError
-from gte.files import sha256
-from gte.params import FILE, Section
+from gte.core.errors import UserError
+from gte.core.files import sha256
+from gte.core.params import FILE, Section
 from gte.vision.extract import Extractor
 from gte.vision.networks import (
     WEIGHTS,

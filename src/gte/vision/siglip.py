@@ -7,9 +7,9 @@ from PIL import Image
 from pydantic import PositiveInt
 from torch import Tensor
 
-from gte.errors import UserError
-from gte.files import sha256
-from gte.params import FILE, Params, Section
+from gte.core.errors import UserError
+from gte.core.files import sha256
+from gte.core.params import FILE, Params, Section
 from gte.vision.extract import Extractor
 from gte.vision.networks import WEIGHTS, load_transformer, network_file
 

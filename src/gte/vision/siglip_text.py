@@ -11,12 +11,12 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
-from gte.console import note
-from gte.distributed import World
-from gte.errors import UserError
-from gte.vision.filling import Work, fill
+from gte.core.console import note
+from gte.core.errors import UserError
+from gte.runtime.distributed import World
 from gte.vision.networks import WEIGHTS
 from gte.vision.siglip import CONFIG, TOKENIZER, SiglipSettings, load_tower
+from gte.vision.write_stores import Work, fill
 
 _END = 1  # SigLIP ends and pads a text with the same piece.
 _SENTENCES_PER_IMAGE = 3  # about equal in cost

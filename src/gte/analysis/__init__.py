@@ -1,1 +1,0 @@
-"""Scores, statistics and tags, computed from prediction records without torch."""

@@ -1,0 +1,1 @@
+"""The formats that stages exchange, each with its version."""

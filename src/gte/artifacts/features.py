@@ -1,0 +1,122 @@
+"""A feature store: one float16 array on disk, and the image id of each of its rows."""
+
+import io
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gte.artifacts.formats import Format
+from gte.core.errors import UserError, examples
+from gte.core.files import replacing
+
+FORMAT = Format("features", 1)
+NETWORK = "network"  # the folder, in a store or a saved model, of the network that makes features
+_ARRAY, _INDEX = "features.npy", "index.json"
+
+
+@dataclass(frozen=True)
+class FeatureStore:
+    folder: Path
+    array: np.memmap  # [images, ...]
+    row_of: dict[str, int]
+    source: dict[str, Any]  # the network and settings that made it
+
+    @classmethod
+    def open(cls, folder: Path) -> "FeatureStore":
+        index = FORMAT.read_json(folder / _INDEX)
+        try:
+            array = np.load(folder / _ARRAY, mmap_mode="r", allow_pickle=False)
+        except (ValueError, EOFError) as error:
+            raise FORMAT.damaged(folder / _ARRAY, error) from None
+        ids = index["image_ids"]
+        if len(array) != len(ids):
+            raise FORMAT.damaged(folder / _ARRAY, f"{len(array)} rows for {len(ids)} images")
+        return cls(folder, array, {name: row for row, name in enumerate(ids)}, index["source"])
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.folder / _INDEX, self.folder / _ARRAY]
+
+    @property
+    def width(self) -> int:
+        return self.array.shape[-1]
+
+    def read(self, rows: np.ndarray) -> np.ndarray:
+        """A copy of these rows. Unlike the map, it leaves no pages in this process's memory."""
+        values = np.empty((len(rows), *self.array.shape[1:]), self.array.dtype)
+        with (self.folder / _ARRAY).open("rb", buffering=0) as file:
+            for value, row in zip(values, rows.tolist(), strict=True):
+                file.seek(self.array.offset + row * value.nbytes)
+                if file.readinto(value.data) != value.nbytes:
+                    raise FORMAT.damaged(self.folder / _ARRAY, "it is cut short")
+        return values
+
+    def rows(self, image_ids: Sequence[str]) -> np.ndarray:
+        if absent := sorted(set(image_ids) - self.row_of.keys()):
+            raise UserError(
+                f"no features for these images: {examples(absent)}.",
+                "Run `dvc repro` to extract them.",
+                self.folder,
+            )
+        return np.array([self.row_of[name] for name in image_ids], dtype=np.int64)
+
+
+class StoreWriter:
+    """Appends rows to a store in `folder`, keeping those that an earlier attempt wrote."""
+
+    def __init__(self, folder: Path, image_ids: Sequence[str], shape: Sequence[int]) -> None:
+        self._folder, self._ids = folder, list(image_ids)
+        self._row_bytes = 2 * int(np.prod(shape))
+        header = io.BytesIO()
+        np.lib.format.write_array_header_1_0(
+            header, {"descr": "<f2", "fortran_order": False, "shape": (len(self._ids), *shape)}
+        )
+        self._start = header.tell()
+        self._file = folder / _ARRAY
+        folder.mkdir(parents=True, exist_ok=True)
+        if not self._file.exists() or self._file.stat().st_size < self._start:
+            self._file.write_bytes(header.getvalue())
+
+    @property
+    def written(self) -> int:
+        return (self._file.stat().st_size - self._start) // self._row_bytes
+
+    def truncate(self, rows: int) -> None:
+        os.truncate(self._file, self._start + rows * self._row_bytes)
+
+    def append(self, rows: np.ndarray) -> None:
+        with np.errstate(over="ignore"):
+            values = np.ascontiguousarray(rows, dtype="<f2")
+        if not np.isfinite(values).all():
+            raise UserError(
+                "the network gave features that are NaN or too large for float16.",
+                "Check that its weights are those of the named network.",
+            )
+        with self._file.open("ab") as file:
+            file.write(values.data)
+            file.flush()
+            os.fsync(file.fileno())
+
+    def absorb(self, shard: "StoreWriter") -> None:
+        with shard._file.open("rb") as source, self._file.open("ab") as file:
+            source.seek(shard._start)
+            shutil.copyfileobj(source, file)
+
+    def finish(
+        self, destination: Path, source: dict[str, Any], network: Mapping[str, Path] | None = None
+    ) -> None:
+        assert self.written == len(self._ids)
+        with replacing(destination) as partial:
+            FORMAT.write_json(partial / _INDEX, {"source": source, "image_ids": self._ids})
+            for name, file in (network or {}).items():
+                (partial / NETWORK).mkdir(exist_ok=True)
+                shutil.copyfile(file, partial / NETWORK / name)
+            try:  # The rows stay here too, in case the run is stopped before its other stores.
+                os.link(self._file, partial / _ARRAY)
+            except OSError:
+                shutil.copyfile(self._file, partial / _ARRAY)

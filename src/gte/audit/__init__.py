@@ -1,0 +1,1 @@
+"""The evidence on whether a model uses the image, and the verdict."""

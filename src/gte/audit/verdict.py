@@ -1,0 +1,96 @@
+"""From a model's behaviour under random swaps to a verdict, and one sentence of evidence."""
+
+import math
+from dataclasses import dataclass
+
+from gte.scoring.significance import ALPHA
+from gte.swaps.plans import AuditSettings
+
+USES, IGNORES, INCONCLUSIVE = "uses_image", "ignores_image", "inconclusive"
+_POWER = 2.8 / 1.96  # half-widths of a 95% interval that an effect needs, to show 4 times in 5
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The points of accuracy that random swaps cost."""
+
+    mean: float
+    low: float
+    high: float
+    p_value: float
+    flipped: float  # percent of predictions
+    n: int
+
+    def pairs_to_show(self, effect: float) -> int:
+        """Rounded up to two figures, and never so few more as to change nothing."""
+        ratio = (self.high - self.low) / 2 / effect
+        # With no flip at all, the interval shrinks as 1 / n, and there is no chance to allow for.
+        needed = self.n * max(1.2, (_POWER * ratio) ** 2 if self.flipped else 1.2 * ratio)
+        unit = 10 ** max(0, int(math.log10(needed)) - 1)
+        return math.ceil(needed / unit) * unit
+
+
+@dataclass(frozen=True)
+class Verdict:
+    verdict: str
+    evidence: str
+    examples_needed: int | None = None
+
+
+def _points(value: float) -> str:
+    return f"{value:g} point{'s' * (value != 1)}"
+
+
+def judge(loss: Loss, settings: AuditSettings) -> Verdict:
+    margin, reacts = settings.margin, loss.flipped >= settings.max_flips
+    change, low, high = (
+        f"{round(-value, 2) + 0:+.2f}" for value in (loss.mean, loss.high, loss.low)
+    )
+    facts = (
+        f"random swaps change {loss.flipped:.1f}% of its predictions on {loss.n:,} pairs, and its "
+        f"accuracy by {change} points (95% interval {low} to {high})"
+    )
+    if loss.low > 0 and loss.p_value < ALPHA:
+        return Verdict(USES, f"The model needs the right image: {facts}.")
+    if not reacts and -margin < loss.low and loss.high < margin:
+        inside = f"which is within {_points(margin)} of none"
+        return Verdict(IGNORES, f"The image makes no difference: {facts}, {inside}.")
+    if loss.high < 0 and loss.p_value < ALPHA:
+        return Verdict(
+            INCONCLUSIVE,
+            f"The model reacts without benefit, and does better with a wrong image: {facts}.",
+        )
+    if reacts and loss.high < margin:
+        bound = f"so the right image is worth under {_points(margin)}"
+        return Verdict(
+            INCONCLUSIVE, f"The model reacts to the image without benefit: {facts}, {bound}."
+        )
+    if reacts:
+        effect = max(loss.mean, margin)
+        needed = loss.pairs_to_show(effect)
+        rest = f"about {needed:,} pairs would show a benefit of {_points(round(effect, 2))}"
+        return Verdict(
+            INCONCLUSIVE,
+            f"The model reacts to the image, with no benefit shown: {facts}; {rest}.",
+            needed,
+        )
+    # It is settled when the interval clears zero, or else fits inside the margin.
+    needed = loss.pairs_to_show(max(loss.mean, margin - abs(loss.mean), margin / 2))
+    return Verdict(
+        INCONCLUSIVE,
+        f"There are too few pairs to tell: {facts}; about {needed:,} would settle it.",
+        needed,
+    )
+
+
+def judge_foils(change: float, flipped: float, settings: AuditSettings) -> Verdict:
+    """Foils are a few unusual pictures, so they can show that a model reacts, and no more."""
+    facts = (
+        f"foils change {flipped:.1f}% of its predictions, and its accuracy by {change:+.2f} points"
+    )
+    found = "reacts" if flipped >= settings.max_flips else "barely reacts"
+    return Verdict(
+        INCONCLUSIVE,
+        f"The model {found} to foils: {facts}; but a foil is an unusual picture as well as a wrong "
+        "one, so only random swaps could show whether it needs the right image or ignores it.",
+    )

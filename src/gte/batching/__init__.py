@@ -1,0 +1,1 @@
+"""From prepared pairs to tensors."""

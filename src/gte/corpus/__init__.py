@@ -1,0 +1,1 @@
+"""From users' datasets and prediction files to records."""

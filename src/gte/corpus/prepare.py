@@ -1,0 +1,293 @@
+"""V-SNLI's construction, for any dataset: labelled pairs, joined with the images that they name."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import PositiveInt
+
+from gte.artifacts.image_list import write_pictures
+from gte.artifacts.pairs import PAIRS, SUMMARY, count_tokens
+from gte.artifacts.task import Task
+from gte.artifacts.vocabulary import Vocabulary
+from gte.core.console import note
+from gte.core.errors import Faults, UserError, examples
+from gte.core.files import fingerprint
+from gte.core.params import Section
+from gte.core.paths import Paths
+from gte.core.schema import SPLITS
+from gte.corpus.dataset import Dataset
+from gte.corpus.dataset_yaml import NAME
+from gte.corpus.find_files import find_regions, find_vectors, unread_tables
+from gte.corpus.find_images import ImageSurvey, has_pictures, survey_images
+from gte.corpus.overlap import shared_pairs
+from gte.corpus.pair_file import PairFile, image_names
+from gte.corpus.region_files import RegionList, survey_regions
+from gte.corpus.tokens import with_tokens
+from gte.corpus.vectors import coverage, read_vocabulary
+from gte.readers.text import checksum
+
+NO_HARD = (
+    "The data has no hard split, so the pipeline takes the test pairs that a hypothesis-only LSTM "
+    "(lstm_h, first seed) gets wrong. That model scores 0 there by construction."
+)
+NO_VECTORS = (
+    "No word vectors were found, so every model trains its own from scratch. "
+    f"If there are some, name them under vectors in {NAME}."
+)
+
+
+class DataSettings(Section):
+    drop_missing_images: bool
+    vectors: str | None
+    embedding_width: PositiveInt = 100  # if there are no vectors
+
+
+@dataclass(frozen=True)
+class Joined:
+    folder: Path
+    files: dict[str, PairFile]
+    images: ImageSurvey
+    pairs: dict[str, pd.DataFrame]  # the labelled pairs that have every input of the task
+    task: Task = field(default_factory=Task)
+    regions: RegionList = field(default_factory=RegionList)
+    notes: list[str] = field(default_factory=list)  # how the task departs from V-SNLI's
+
+    @property
+    def without_regions(self) -> list[str]:
+        return (
+            sorted(self.images.pictures.keys() - self.regions.rows.keys())
+            if self.regions.files
+            else []
+        )
+
+    def counts(self, split: str) -> dict[str, Any]:
+        """Where every row of a split's file went."""
+        file, pairs = self.files[split], self.pairs[split]
+        pictured = file.labelled["image_id"][~file.visual_genome]
+        return {
+            "rows": len(file.labelled) + len(file.unlabelled),
+            "unlabelled": len(file.unlabelled),
+            "labelled": len(file.labelled),
+            "visual_genome": int(file.visual_genome.sum()) * self.task.images,
+            "missing_image": int(pictured.isin(self.images.missing).sum()),
+            "unreadable_image": int(pictured.isin(list(self.images.unreadable)).sum()),
+            "missing_regions": int(pictured.isin(self.without_regions).sum()),
+            "with_image": len(pairs) * self.task.images,
+            "kept": len(pairs),
+            "images": pairs["image_id"].nunique() * self.task.images,
+            "balance": (balance := {x: int((pairs["label"] == x).sum()) for x in self.task.labels}),
+            **{label: count for label, count in balance.items() if label in Task.labels},
+        }
+
+    def shared_images(self) -> dict[str, int]:
+        images = {s: set(pairs["image_id"]) for s, pairs in self.pairs.items() if s != "hard"}
+        return {
+            f"{a} and {b}": len(images[a] & images[b]) * self.task.images
+            for a, b in combinations(images, 2)
+        }
+
+    def warnings(self) -> list[str]:
+        found = []
+        ids = {s: set(self.files[s].pair_ids) for s in ("test", "hard") if s in self.files}
+        if len(ids) == 2 and (outside := ids["hard"] - ids["test"]):
+            found.append(f"{len(outside):,} hard pairs are not in test; Table 4 assumes none.")
+        files = [file.path for file in self.files.values()]
+        files += [self.folder / picture.path for picture in self.images.pictures.values()]
+        folders = {
+            up for place in {file.parent for file in files} for up in (place, *place.parents)
+        }
+        if links := sorted(
+            f for f in folders if self.folder in f.parents and f.is_symlink() and f.is_dir()
+        ):
+            found.append(
+                f"DVC does not look into linked folders: {examples(links)}. After a change there, "
+                "run `dvc repro --force --single-item prepare` and then `dvc repro`."
+            )
+        if damaged := self.regions.damaged:
+            found.append(
+                f"{len(damaged):,} damaged rows of region features are passed over: "
+                f"{examples(damaged, 3)}."
+            )
+        if self.regions.repeated:
+            found.append(
+                f"{self.regions.repeated:,} rows of region features repeat another, and are used "
+                "once."
+            )
+        return found
+
+    def image_problems(self) -> list[str]:
+        reasons = self.images.reasons
+        kinds = {
+            "missing": self.images.missing,
+            "unreadable": [
+                f"{path} ({reasons.get(name)})" for name, path in self.images.unreadable.items()
+            ],
+            "without region features": self.without_regions,
+        }
+        return [
+            f"{len(names):,} {'image is' if len(names) == 1 else 'images are'} {kind}: "
+            f"{examples(names)}."
+            for kind, names in kinds.items()
+            if names
+        ]
+
+    def words(self, splits: Iterable[str]) -> Counter[str]:
+        return sum(
+            (count_tokens(self.pairs[split], self.task.premises) for split in splits), Counter()
+        )
+
+    def vocabulary(self, vectors: Path | None, width: int = 1) -> tuple[Vocabulary, dict[str, Any]]:
+        """The vocabulary and its coverage. Dev and test words only bring pretrained vectors."""
+        training = self.words({"train"} & self.pairs.keys())
+        words = training + self.words({"dev", "test"} & self.pairs.keys())  # Hard is part of test.
+        spelled = "".join(training)
+        characters = "".join(sorted(set(spelled + spelled.lower())))
+        wanted = set(words) | set(self.words({"hard"} & self.pairs.keys()))
+        vocabulary = (
+            read_vocabulary(vectors, wanted, characters)
+            if vectors
+            else Vocabulary.empty(width, characters)
+        )
+        return vocabulary, {
+            "file": vectors.name if vectors else None,
+            **coverage(vocabulary, words),
+        }
+
+
+def _task(dataset: Dataset, files: dict[str, PairFile]) -> tuple[Task, list[str]]:
+    file, wanted, notes = next(iter(files.values())), dataset.layout.images, []
+    unread = f" (unread: {examples(file.unread)}; see columns in {NAME})" if file.unread else ""
+    # SNLI names images whether or not its user has them. Other data that names some wants them.
+    images = "caption_id" in file.columns and wanted is not False
+    if images and file.is_snli and not (wanted or file.is_snli_ve or has_pictures(dataset.folder)):
+        images, unread = False, ""
+    if wanted and not images:
+        raise UserError(f"no column of images{unread}.", "Add one.", file.path)
+    if not images:
+        notes.append(f"The data has no images{unread}, so only the blind models run.")
+    premises = dataset.reads_premises(file)
+    if not premises:
+        why = (
+            f"The data has no premises{unread}"
+            if "premise" not in file.columns
+            else "The premises are withheld"
+        )
+        task = ", as SNLI-VE's task demands" * (file.is_snli_ve and "premise" in file.columns)
+        notes.append(f"{why}{task}, so only the H and H+I models run.")
+    if file.is_snli_ve:
+        notes.append("SNLI-VE's splits are not V-SNLI's: it trains on most of V-SNLI's test pairs.")
+    return Task(dataset.labels(*files.values()), premises, images), notes
+
+
+def join_files(dataset: Dataset, files: dict[str, PairFile]) -> Joined:
+    task, notes = _task(dataset, files)
+    notes += [dataset.notes[split] for split in files if split in dataset.notes]
+    if unread := unread_tables(dataset.folder, dataset.read):
+        notes.append(
+            f"These tables were not read: {examples(unread)}. To use one, name it under files in "
+            f"{NAME}."
+        )
+    kept, folder = {split: file.labelled for split, file in files.items()}, dataset.folder
+    images, regions = ImageSurvey({}, [], {}), RegionList()
+    if task.images:
+        named = (image_names(file.labelled[~file.visual_genome]) for file in files.values())
+        images = survey_images(
+            folder, {image: name for own in named for image, name in own.items()}
+        )
+        regions = survey_regions(folder, find_regions(folder), images.pictures)
+        usable = list(regions.rows if regions.files else images.pictures)
+        kept = {
+            s: rows[rows["image_id"].isin(usable) & ~files[s].visual_genome]
+            for s, rows in kept.items()
+        }
+    sides = ["premise", "hypothesis"][not task.premises :]
+    if empty := sum(
+        int((rows[sides] == "").any(axis=1).sum()) for s, rows in kept.items() if s != "hard"
+    ):
+        notes.append(
+            f"{empty:,} pairs have an empty sentence, which models read as a word of its own."
+        )
+    blank = {} if task.premises else dict.fromkeys(("premise", "premise_parse", "premise_tree"), "")
+    pairs = {split: with_tokens(rows.assign(**blank)) for split, rows in kept.items()}
+    return Joined(folder, files, images, pairs, task, regions, notes)
+
+
+def read_files(dataset: Dataset, splits: Iterable[str], faults: Faults) -> dict[str, PairFile]:
+    """The splits that can be read. Only hard may be absent."""
+    files = {}
+    for split in splits:
+        with faults.noted():
+            if file := dataset.find(split) if split == "hard" else dataset.split(split):
+                files[split] = file
+    if files:
+        with faults.noted():
+            dataset.check_agreement(files)
+    return files
+
+
+def join(folder: Path, splits: Iterable[str] = SPLITS, dataset: Dataset | None = None) -> Joined:
+    dataset, faults = dataset or Dataset(folder), Faults()
+    files = read_files(dataset, splits, faults)
+    faults.stop()
+    return join_files(dataset, files)
+
+
+def _require_images(joined: Joined, settings: DataSettings, preset: str) -> None:
+    if (problems := joined.image_problems()) and not settings.drop_missing_images:
+        raise UserError(
+            " ".join(problems),
+            f"Add or replace them, or set presets.{preset}.data.drop_missing_images to true in "
+            "params.yaml to drop and count their pairs.",
+            joined.folder,
+        )
+    for split, pairs in joined.pairs.items():
+        if pairs.empty:
+            file = joined.files[split]
+            if file.labelled.empty:
+                raise UserError(f"no {split} pair has a gold label.", "Add some.", file.path)
+            remedy = f"Put the pictures inside {joined.folder}, or set images: false in its {NAME}."
+            raise UserError("no labelled pair has an image.", remedy, file.path)
+
+
+def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]:
+    """Write the pairs, the task, the image lists and the vocabulary, and return the summary."""
+    vectors, dataset = find_vectors(paths.source, settings.vectors), Dataset(paths.source)
+    joined = join(paths.source, dataset=dataset)
+    _require_images(joined, settings, preset)
+    for warning in joined.warnings():
+        note(f"warning: {warning}")
+    vocabulary, covered = joined.vocabulary(vectors, settings.embedding_width)
+    pictures = list(joined.images.pictures.values())
+    notice = paths.source / "NOTICE.txt"
+    described = sorted(paths.source.glob("dataset.y*ml"))
+    summary = {
+        "notice": notice.read_text("utf-8", "replace").strip() if notice.is_file() else None,
+        "notes": joined.notes
+        + [NO_HARD] * ("hard" not in joined.pairs)
+        + [NO_VECTORS] * (not vectors),
+        "splits": {split: joined.counts(split) for split in joined.pairs},
+        "images": len(pictures),
+        "shared_images": joined.shared_images(),
+        "shared_pairs": shared_pairs(joined.pairs),
+        "vectors": covered,
+        "region_files": list(joined.regions.files),
+        "checksums": {
+            **{path.name: checksum(path) for path in (*dataset.read, *described, vectors) if path},
+            **joined.regions.files,
+            "images": fingerprint([(picture.image_id, picture.sha256) for picture in pictures]),
+        },
+    }
+    for split, pairs in joined.pairs.items():
+        PAIRS.write_parquet(paths.pairs(split), pairs)
+    PAIRS.write_parquet(paths.given_hard, joined.pairs.get("hard", joined.pairs["test"][:0]))
+    joined.task.write(paths.task)
+    joined.regions.write(paths.region_list)
+    write_pictures(pictures, paths.pictures)
+    vocabulary.save(paths.vocabulary)
+    SUMMARY.write_json(paths.summary, summary)
+    return summary

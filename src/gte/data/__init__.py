@@ -1,1 +1,0 @@
-"""Reading datasets, and the files that `prepare` makes of them."""

@@ -1,0 +1,1 @@
+"""Loading a saved model, and predicting with any image."""

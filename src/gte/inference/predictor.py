@@ -1,0 +1,198 @@
+"""A saved model at work on raw sentences and image files."""
+
+import hashlib
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from gte.artifacts.features import NETWORK, FeatureStore
+from gte.artifacts.image_list import Picture
+from gte.batching.feed import FeatureFeed
+from gte.core.errors import UserError, examples
+from gte.corpus.tokens import TOO_LONG, is_too_long, with_tokens
+from gte.io.images import picture_size
+from gte.models.ensemble import average
+from gte.runtime.device import use_device
+from gte.runtime.distributed import World
+from gte.training.folders import member_folders
+from gte.training.predict import predict_logits
+from gte.training.saved import Blueprint
+from gte.vision.extract import Extractor, extract
+
+if TYPE_CHECKING:
+    from gte.vision.siglip_text import TextTower
+
+Images = Sequence[str | Path | None] | None
+_BATCH = 8
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: str
+    probabilities: dict[str, float]
+
+
+def _picture(path: Path) -> Picture:
+    if not path.is_file():
+        raise UserError("no such image file.", "Check the path.", path)
+    content = path.read_bytes()
+    checksum = hashlib.sha256(content).hexdigest()
+    return Picture(checksum, str(path.absolute()), *picture_size(path, content), checksum)
+
+
+class Predictor:
+    """Without `seed`, the first that was trained. `network` replaces the folder's own copy."""
+
+    def __init__(
+        self,
+        folder: Path,
+        seed: int | None = None,
+        device: str = "auto",
+        network: Path | None = None,
+    ) -> None:
+        blueprints = {member: Blueprint.read(member) for member in member_folders(folder)}
+        self.folder, self._blueprint = folder, next(iter(blueprints.values()))
+        seeds = self._blueprint.seeds
+        if seed is not None and seed not in seeds:
+            raise UserError(f"no run of seed {seed}.", f"It has: {examples(seeds)}.", folder)
+        self._world = World(use_device(device))
+        self._members = [
+            (one, one.load(member, seeds[0] if seed is None else seed).to(self._world.device))
+            for member, one in blueprints.items()
+        ]
+        self._network = network or (folder / NETWORK if (folder / NETWORK).is_dir() else None)
+        self._last: dict[str, tuple[TemporaryDirectory[str], FeatureFeed]] = {}
+        self.labels: tuple[str, ...] = self._blueprint.labels
+        self.reads_premise: bool = self._blueprint.spec.grounding.reads_premise
+        self.reads_image: bool = self._blueprint.spec.grounding.reads_image
+
+    @cached_property
+    def _extractor(self) -> Extractor:
+        # Imported here because they take seconds, and a blind model does without them.
+        from gte.vision.backbone import Backbone, BackboneSettings
+        from gte.vision.regions import RegionSettings, region_extractor
+        from gte.vision.siglip import ImageTower, SiglipSettings
+
+        source = self._blueprint.feature_source or {}
+        if "weights_sha256" not in source:
+            cause = "this model was trained on features from files, which no network here can make."
+            raise UserError(cause, "Use the pipeline's predictions, or another model.", self.folder)
+        settings = {"network": source["network"], "weights": self._network, "batch_size": _BATCH}
+        if "boxes" in source:
+            own = {key: source[key] for key in ("boxes", "shorter_side")}
+            extractor: Extractor = region_extractor(RegionSettings(**settings, **own))
+        elif "tower" in source:
+            extractor = ImageTower(SiglipSettings(**settings))
+        else:
+            extractor = Backbone(BackboneSettings(**settings))
+        self._require(source, extractor.source)
+        return extractor
+
+    @cached_property
+    def _text_tower(self) -> "TextTower":
+        from gte.vision.siglip import SiglipSettings
+        from gte.vision.siglip_text import TextTower
+
+        source = self._blueprint.text_source or {}
+        tower = TextTower(SiglipSettings(network=source["network"], weights=self._network))
+        self._require(source, tower.source)
+        return tower
+
+    def _require(self, source: dict[str, Any], found: dict[str, Any]) -> None:
+        if found != source:
+            raise UserError(
+                f"these are not the weights of {source['network']} that the model was trained "
+                "with.",
+                "Copy the model's folder again, or give the right ones with --network.",
+                self._network or self.folder,
+            )
+
+    def _kept(self, kind: str, ids: Set[str], write: Callable[[Path, Path], None]) -> FeatureFeed:
+        """The last call's rows serve again, since an audit asks for the same inputs many times.
+
+        Otherwise `write(store, scratch)` makes new ones.
+        """
+        if kind not in self._last or not ids <= self._last[kind][1].store.row_of.keys():
+            holder = TemporaryDirectory()
+            store, scratch = (Path(holder.name) / name for name in ("store", "work"))
+            write(store, scratch)
+            self._last[kind] = holder, FeatureFeed(FeatureStore.open(store), self._world.device)
+        return self._last[kind][1]
+
+    def _embeddings(self, pairs: pd.DataFrame) -> FeatureFeed:
+        from gte.vision.siglip_text import embed_sentences
+
+        tower, sentences = self._text_tower, {*pairs["premise_tokens"], *pairs["hypothesis_tokens"]}
+
+        def write(store: Path, scratch: Path) -> None:
+            embed_sentences(tower, sentences, store, scratch, self._world, with_network=False)
+
+        return self._kept("sentences", sentences, write)
+
+    def _feed(self, pictures: list[Picture]) -> FeatureFeed:
+        extractor, kind = self._extractor, self._blueprint.spec.features.partition("/")[0]
+        distinct = {picture.image_id: picture for picture in pictures}
+
+        def write(store: Path, scratch: Path) -> None:
+            files, stores = list(distinct.values()), {kind: store}
+            extract(extractor, Path(), files, stores, scratch, self._world, with_network=False)
+
+        return self._kept("images", distinct.keys(), write)
+
+    def on_pairs(self, pairs: pd.DataFrame, images: Images) -> np.ndarray:
+        """Probabilities for rows of `premise` and `hypothesis`, perhaps with SNLI's parses."""
+        feed = None
+        if self.reads_image:
+            if images is None or any(image is None for image in images):
+                raise UserError(
+                    "this model reads an image.", "Give one with each pair.", self.folder
+                )
+            picture_of = {image: _picture(Path(str(image))) for image in dict.fromkeys(images)}
+            pairs = pairs.assign(image_id=[picture_of[image].image_id for image in images])
+            feed = self._feed(list(picture_of.values()))
+        pairs = with_tokens(pairs)
+        embeddings = self._embeddings(pairs) if self._blueprint.text_source else None
+        logits = (
+            predict_logits(model, blueprint.examples(pairs, feed, embeddings), self._world)
+            for blueprint, model in self._members
+        )
+        return average([one.softmax(1).numpy() for one in logits])
+
+    def __call__(
+        self, premises: Sequence[str] | None, hypotheses: Sequence[str], images: Images = None
+    ) -> np.ndarray:
+        """Probabilities, [pairs, labels], in the order of `labels`."""
+        given = [one for one in (premises, hypotheses, images) if one is not None]
+        if any(isinstance(one, str | Path) for one in given) or len(set(map(len, given))) > 1:
+            raise UserError(
+                "the inputs must be lists of one length.", "For a single pair, use predict."
+            )
+        if premises is None and self.reads_premise:
+            raise UserError("this model reads a premise.", "Give one with each pair.", self.folder)
+        if not len(hypotheses):
+            return np.empty((0, len(self.labels)), np.float32)
+        read = list(premises) if premises is not None and self.reads_premise else ""
+        pairs = pd.DataFrame({"premise": read, "hypothesis": list(hypotheses)}, dtype="str")
+        if pairs.isna().any(axis=None):
+            raise UserError("a sentence is missing.", "Give text for each.")
+        if any(is_too_long(pairs[side]).any() for side in pairs):
+            raise UserError(TOO_LONG, "Shorten it.")
+        return self.on_pairs(pairs, images)
+
+    def predict(
+        self, premise: str | None, hypothesis: str, image: str | Path | None = None
+    ) -> Prediction:
+        if not (hypothesis or "").strip() or (
+            self.reads_premise and premise is not None and not premise.strip()
+        ):
+            raise UserError("a sentence is empty.", "Give its text.")
+        (chances,) = self(None if premise is None else [premise], [hypothesis], [image])
+        return Prediction(
+            self.labels[chances.argmax()], dict(zip(self.labels, chances.tolist(), strict=True))
+        )

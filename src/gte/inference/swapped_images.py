@@ -1,0 +1,83 @@
+"""A visual model's predictions under an audit's swaps, and with its text and image kept apart."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from gte.artifacts.features import FeatureStore, StoreWriter
+from gte.artifacts.foils import foil_map
+from gte.artifacts.pairs import read_pairs
+from gte.artifacts.records import EMAP, PREDICTIONS
+from gte.batching.feed import FeatureFeed
+from gte.core.files import replacing
+from gte.core.paths import Paths
+from gte.inference.evaluate import Trained, shown
+from gte.runtime.distributed import World
+from gte.swaps.plans import (
+    MEAN,
+    MOST_SIMILAR,
+    AuditSettings,
+    additive_projection,
+    crossed,
+    emap_sample,
+    random_swaps,
+)
+from gte.swaps.similarity import most_similar
+from gte.training.predict import predict_logits
+
+_BLOCK = 16
+
+
+def _mean_store(store: FeatureStore, image_ids: list[str], folder: Path) -> FeatureStore:
+    parts = np.array_split(store.rows(image_ids), -(-len(image_ids) // 256))
+    total = np.sum([store.read(rows).sum(0, dtype=np.float32) for rows in parts], axis=0)
+    writer = StoreWriter(folder / "rows", [MEAN], total.shape)
+    writer.append(total[None] / len(image_ids))
+    writer.finish(folder / "store", store.source)
+    return FeatureStore.open(folder / "store")
+
+
+def _emap(trained: Trained, sample: pd.DataFrame) -> pd.DataFrame:
+    examples, size = trained.examples(crossed(sample)), len(sample)
+    # A batch is a block of texts by images, so that it encodes few of either.
+    by_length = np.lexsort(examples.lengths[:, ::size][::-1])
+    rows, starts = np.arange(size * size).reshape(size, size)[by_length], range(0, size, _BLOCK)
+    plan = [rows[a : a + _BLOCK, b : b + _BLOCK].ravel() for a in starts for b in starts]
+    records, labels = [], np.array(trained.blueprint.labels)
+    for seed, model in trained.models.items():
+        logits = predict_logits(model, examples, trained.world, plan=plan).view(size, size, -1)
+        projected = labels[additive_projection(logits.double().numpy()).argmax(1)]
+        records.append(sample[["pair_id"]].assign(seed=seed, prediction=projected))
+    return pd.concat(records)
+
+
+def predict_swapped(name: str, settings: AuditSettings, paths: Paths, world: World) -> None:
+    """The least similar image is not among these: the model's own predictions hold that."""
+    trained = Trained.load(name, paths, world)
+    assert trained.feed
+    splits = {split: read_pairs(paths.pairs(split)) for split in ("test", "hard")}
+    images = sorted({image for pairs in splits.values() for image in pairs["image_id"]})
+    nearest = most_similar(FeatureStore.open(paths.features("vector")), images, images)
+    plans = random_swaps(images, settings) | {MOST_SIMILAR: foil_map(nearest)}
+    # One pass over every plan, so that a batch encodes a sentence once for all of its images.
+    swapped = {
+        f"{plan} {split}": shown(pairs, plans[plan])
+        for plan in plans
+        for split, pairs in splits.items()
+    }
+    records = trained.records(swapped)
+    records[["plan", "split"]] = records["split"].str.split(" ", expand=True)
+    files = {str(plan): rows.drop(columns="plan") for plan, rows in records.groupby("plan")}
+    with TemporaryDirectory() as folder:
+        feed = FeatureFeed(_mean_store(trained.feed.store, images, Path(folder)), world.device)
+        averaged = {split: pairs.assign(image_id=MEAN) for split, pairs in splits.items()}
+        files[MEAN] = replace(trained, feed=feed).records(averaged)
+    projected = _emap(trained, emap_sample(splits["test"], settings))
+    if world.leads:
+        with replacing(paths.audit(name)) as partial:
+            for plan, rows in files.items():
+                PREDICTIONS.write_parquet(partial / f"{plan}.parquet", rows)
+            EMAP.write_parquet(partial / "emap.parquet", projected)

@@ -1,0 +1,1 @@
+"""Checking settings, planning and running stages, new projects, and the gate."""

@@ -1,0 +1,36 @@
+"""The regression gate's verdict as Markdown."""
+
+from gte.core.errors import examples
+from gte.pipeline.regress import Verdict
+from gte.report.escape import markdown
+
+
+def gate_summary(verdict: Verdict) -> str:
+    outcome = (
+        "failed" if not verdict.passed else "passed" if verdict.compared else "nothing compared"
+    )
+    parts = [
+        f"## Regression gate against {markdown(verdict.base)}: {outcome}",
+        f"{verdict.compared} accuracies compared; {len(verdict.changes)} moved beyond tolerance.",
+    ]
+    if verdict.changes:
+        rows = [
+            "| Dataset | Model | Split | Base | Now | Change | Tolerance |",
+            "|:--" * 3 + "|--:" * 4 + "|",
+        ]
+        for one in sorted(verdict.changes, key=lambda one: one.change):
+            change = f"**{one.change:+.2f}**" if one.change < 0 else f"{one.change:+.2f}"
+            names = map(markdown, (one.dataset, one.model, one.split))
+            cells = [*names, f"{one.base:.2f}", f"{one.current:.2f}", change, f"{one.tolerance:g}"]
+            rows.append(f"| {' | '.join(cells)} |")
+        parts.append("\n".join(rows))
+    lines = [*verdict.faults, *(f"Not compared: {reason}" for reason in verdict.skipped)]
+    if verdict.stale:
+        causes = dict.fromkeys(cause for found in verdict.stale.values() for cause in found)
+        lines.append(
+            f"The reports are stale. Changed since they were made: {examples(causes)}. "
+            f"Stages: {examples(verdict.stale)}. Run dvc repro, and commit what it changes."
+        )
+    if lines:
+        parts.append("\n".join(f"- {markdown(line)}" for line in lines))
+    return "\n\n".join(parts)

@@ -1,0 +1,144 @@
+"""The regression gate: the workspace's reports against those of a git revision."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeGuard
+
+from pydantic import NonNegativeFloat
+
+from gte.core.errors import UserError
+from gte.core.params import Params, Section
+from gte.pipeline.staleness import stale_stages
+from gte.report.provenance import git
+
+Metrics = dict[str, dict[str, dict[str, Any]]]
+
+
+class Tolerances(Section):
+    """The largest drop in overall accuracy that passes, in points.
+
+    Foil splits have none: a model that looks harder at the image does worse with foils.
+    """
+
+    dev: NonNegativeFloat
+    test: NonNegativeFloat
+    hard: NonNegativeFloat
+
+
+@dataclass(frozen=True)
+class Change:
+    dataset: str
+    model: str
+    split: str
+    base: float
+    current: float
+    change: float
+    tolerance: float
+
+
+@dataclass
+class Verdict:
+    base: str
+    compared: int = 0
+    changes: list[Change] = field(default_factory=list)  # beyond tolerance, either way
+    faults: list[str] = field(default_factory=list)
+    stale: dict[str, list[str]] = field(default_factory=dict)  # stages, and what changed under them
+    skipped: list[str] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return not (self.faults or self.stale or any(one.change < 0 for one in self.changes))
+
+
+def _load(path: Path, commit: str | None, depth: int) -> Any:
+    """A JSON file of objects `depth` deep, from a commit or the workspace; None if absent."""
+    if commit:
+        text = git("show", f"{commit}:./{path.as_posix()}")
+    else:
+        text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else None
+    if text is None:
+        return None
+    try:
+        level = [content := json.loads(text)]
+        for _ in range(depth):
+            level = [value for holder in level for value in holder.values()]
+    except (ValueError, AttributeError):
+        place = f"{commit[:12]}:{path}" if commit else path
+        raise UserError("not a report of this project.", "Run `dvc repro` there.", place) from None
+    return content
+
+
+def _is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and math.isfinite(value)
+
+
+def _not_numbers(dataset: str, metrics: Metrics) -> Iterator[str]:
+    for model, splits in metrics.items():
+        for split, score in splits.items():
+            for key, value in ({"overall": None} | score).items():
+                if not _is_number(value) and (value is not None or key == "overall"):
+                    yield f"{dataset}: {model}'s {split} {key} is {json.dumps(value)}."
+
+
+def _compare(
+    verdict: Verdict, dataset: str, old: Metrics, new: Metrics, limits: Tolerances
+) -> None:
+    for model, splits in old.items():
+        if model not in new:
+            verdict.faults.append(f"{dataset}: {model} has vanished.")
+            continue
+        for split, score in splits.items():
+            if split not in new[model]:
+                verdict.faults.append(f"{dataset}: {model}'s {split} score has vanished.")
+                continue
+            sizes = score.get("n"), new[model][split].get("n")
+            if sizes[0] != sizes[1]:
+                counts = " to ".join(map(str, sizes))
+                verdict.faults.append(f"{dataset}: {model}'s {split} went from {counts} pairs.")
+            before, after = score.get("overall"), new[model][split].get("overall")
+            if split in Tolerances.model_fields and _is_number(before) and _is_number(after):
+                verdict.compared += 1
+                change, limit = round(after - before, 4), getattr(limits, split)
+                if abs(change) > limit:
+                    verdict.changes.append(
+                        Change(dataset, model, split, before, after, change, limit)
+                    )
+
+
+def _check(verdict: Verdict, dataset: str, commit: str, params: Params) -> None:
+    folder = Path("reports") / dataset
+    old, new = (_load(folder / "metrics.json", at, 3) for at in (commit, None))
+    old_run, new_run = (_load(folder / "run.json", at, 1) or {} for at in (commit, None))
+    if new is None:
+        verdict.faults.append(f"{dataset}: {folder / 'metrics.json'} is missing.")
+        return
+    verdict.faults += _not_numbers(dataset, new)
+    kinds = {"preset": "presets", "checksums": "data"}
+    differing = [name for key, name in kinds.items() if old_run.get(key) != new_run.get(key)]
+    if old is None:
+        verdict.skipped.append(f"{dataset}: the base has no report.")
+    elif differing and old_run and new_run:
+        verdict.skipped.append(f"{dataset}: the two runs used different {' and '.join(differing)}.")
+    else:
+        preset = new_run.get("preset", params.preset)
+        _compare(verdict, dataset, old, new, params.section(Tolerances, "tolerances", preset))
+
+
+def regress(base: str, params: Params) -> Verdict:
+    """Compare every dataset's report. Only the chosen dataset's is checked for staleness."""
+    commit = (git("rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}") or "").strip()
+    if not commit:
+        raise UserError(
+            f'git knows no revision "{base}" here.',
+            "Give a branch, tag or commit; in a shallow clone, fetch it first.",
+        )
+    stored = (git("ls-tree", "-r", "-z", "--name-only", commit, "reports") or "").split("\0")
+    files = [*map(PurePosixPath, stored), *Path("reports").glob("*/metrics.json")]
+    datasets = {file.parts[1] for file in files if file.parts[2:] == ("metrics.json",)}
+    verdict = Verdict(base, stale=stale_stages(params.paths))
+    for dataset in sorted(datasets | {params.paths.dataset}):
+        _check(verdict, dataset, commit, params)
+    return verdict

@@ -1,0 +1,81 @@
+"""Checking all of `params.yaml`, so that a slip costs seconds and not a night's training."""
+
+from pydantic import NonNegativeInt, field_validator
+
+from gte.core.errors import UserError
+from gte.core.params import FILE, Params, Section, unknown
+from gte.core.roster import ENSEMBLE
+from gte.corpus.prepare import DataSettings
+from gte.io.archives import is_clutter
+from gte.pipeline.model_validation import SHARED_LAYERS as SHARED_LAYERS
+from gte.pipeline.model_validation import check_models
+from gte.pipeline.regress import Tolerances
+from gte.runtime.device import use_device
+from gte.swaps.plans import AuditSettings
+from gte.tagging.wordnet import wordnet_folder
+from gte.training.spec import architectures
+from gte.training.steps import uses_bfloat16
+from gte.vision.backbone import BackboneSettings
+from gte.vision.networks import check_classifier
+from gte.vision.regions import RegionSettings
+from gte.vision.siglip import SiglipSettings
+
+KEYS = ("dataset", "preset", "model", "data_root", "device", "precision", "wordnet")
+SECTIONS = ("tolerances", "presets", "models", "settings")
+
+
+class Preset(Section):
+    seeds: list[NonNegativeInt]
+    data: DataSettings
+    features: BackboneSettings
+    regions: RegionSettings
+    audit: AuditSettings = AuditSettings()
+    siglip: SiglipSettings = SiglipSettings()
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _distinct(cls, seeds: object) -> object:
+        numbers = isinstance(seeds, list) and all(type(seed) is int for seed in seeds)
+        if not (isinstance(seeds, list) and numbers and 0 < len(seeds) == len(set(seeds))):
+            raise ValueError("write a list of different whole numbers, such as [0, 1, 2]")
+        return seeds
+
+
+def _check_dataset(params: Params) -> None:
+    paths = params.paths
+    if paths.dataset == "published" or "/" in paths.dataset or paths.dataset.startswith("."):
+        raise UserError(
+            f'"{paths.dataset}" cannot name a dataset.',
+            "Give its parent folder as data_root; reports/published is the paper's.",
+            FILE,
+        )
+    if not paths.data_root.is_dir():
+        raise UserError(f"data_root, {paths.data_root}, is not a folder.", "Correct it.", FILE)
+    if not paths.source.is_dir():
+        folders = (f.name for f in sorted(paths.data_root.iterdir()) if f.is_dir())
+        raise unknown("dataset", paths.dataset, (name for name in folders if not is_clutter(name)))
+
+
+def validate(params: Params) -> None:
+    for key in params.values:
+        if key not in (*KEYS, *SECTIONS):
+            raise unknown("setting", key, (*KEYS, *SECTIONS))
+    for key in (*KEYS, *SECTIONS):
+        if not isinstance(params.get(key), dict) and key in SECTIONS:
+            raise UserError(f"{key} holds no settings.", "Restore it from git.", FILE)
+    for key, valid in (("preset", "presets"), ("model", "models")):
+        if str(params.get(key)) not in params.get(valid):
+            raise unknown(key, params.get(key), params.get(valid))
+    for arch in params.get("settings"):
+        if arch not in (*architectures(), ENSEMBLE):
+            raise unknown("architecture under settings", arch, architectures())
+    _check_dataset(params)
+    uses_bfloat16(params.get("precision"), use_device(params.get("device")))
+    preset = params.section(Preset, "presets", params.preset)
+    check_classifier(preset.features.network, preset.features.weights)
+    preset.regions.check_network()
+    wordnet_folder(params.get("wordnet"))
+    for name in params.get("tolerances"):
+        params.section(Tolerances, "tolerances", name)
+    SiglipSettings.read(params).check_network()
+    check_models(params)

@@ -1,0 +1,1 @@
+"""Which image a pair is shown in place of its own."""

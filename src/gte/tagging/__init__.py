@@ -1,0 +1,1 @@
+"""Linguistic tags, and annotators' agreement."""
