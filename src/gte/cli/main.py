@@ -91,6 +91,22 @@ def _add_set_up(commands: Any) -> None:
 
     check = _command(commands, "check", "check.check", "Report on a dataset, and all its problems.")
     check.add_argument("folder", type=Path, metavar="DIR")
+    check.add_argument(
+        "--strict", action="store_true", help="exit 2 on any problem that would stop a run"
+    )
+    add = _command(
+        commands, "run", "run.run", "Run the pipeline's stages side by side, on every core and GPU."
+    ).add_argument
+    add("targets", nargs="*", metavar="STAGE", help="default: all")
+    add(
+        "-S",
+        "--set-param",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change params.yaml, and record the run as a DVC experiment",
+    )
+    add("-j", "--jobs", type=_whole_number, help="stages at a time; default: one for each core")
 
 
 def _add_predict(commands: Any) -> None:
@@ -103,6 +119,7 @@ def _add_predict(commands: Any) -> None:
     add("--image", type=Path, metavar="F")
     add("--file", type=Path, help="a table of pairs, in place of those three")
     add("--images", type=Path, metavar="DIR", help="its images' folder; default: the table's")
+    add("--with-image", action="store_true", help="only the table's pairs that have an image")
     add("--out", type=Path, metavar="CSV", help="default: standard output")
     add("--seed", type=_whole_number, help="default: the first that was trained")
     add("--device", choices=("auto", "cpu", "cuda", "mps"), default="auto")
@@ -147,7 +164,7 @@ def _add_audit(commands: Any) -> None:
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
-        prog="gte", description="Grounded Textual Entailment. `dvc repro` runs the study itself."
+        prog="gte", description="Grounded Textual Entailment. `gte run` runs the study itself."
     )
     commands = root.add_subparsers(required=True, metavar="COMMAND")
 
