@@ -5,12 +5,12 @@ INSTALLED := .venv/installed
 .PHONY: repro paper test lint published install
 
 repro: $(INSTALLED)
-	$(BIN)/dvc repro
+	$(BIN)/gte run
 
 paper: $(INSTALLED)
 	$(BIN)/gte download paper --to data/vsnli $(ARGS)
-	$(BIN)/gte check data/vsnli
-	$(BIN)/dvc exp run -S data_root=data -S dataset=vsnli -S preset=paper
+	$(BIN)/gte check --strict data/vsnli
+	$(BIN)/gte run -S data_root=data -S dataset=vsnli -S preset=paper
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -12,20 +12,7 @@ stages:
       - ${sources.data}/${sources.files.auto_tags}
       - ${sources.data}/${sources.files.manual_tags}
       - ../stages/published.py
-      - ../src/gte/console.py
-      - ../src/gte/errors.py
-      - ../src/gte/files.py
-      - ../src/gte/formats.py
-      - ../src/gte/params.py
-      - ../src/gte/paths.py
-      - ../src/gte/roster.py
-      - ../src/gte/schema.py
-      - ../src/gte/switches.py
-      - ../src/gte/threads.py
-      - ../src/gte/analysis
-      - ../src/gte/data
-      - ../src/gte/published
-      - ../src/gte/report
+      - ../src/gte
     params:
       - sources
       - wordnet

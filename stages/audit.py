@@ -3,26 +3,27 @@
 import sys
 
 import gte.runtime.quick_start  # noqa: F401
+from gte.artifacts.plan import read_plan
 from gte.core.errors import friendly_errors
-from gte.core.files import write_placeholder
+from gte.core.files import write_placeholders
 from gte.core.params import load_run
-from gte.core.schema import Grounding
+from gte.training.model_folders import reads_image
 
 
 @friendly_errors()
 def main(name: str) -> None:
     params, paths = load_run()
-    grounding = Grounding(params.get("models", name, "grounding"))
-    if not grounding.reads_image or not (paths.model(name) / "model.json").exists():
-        write_placeholder(paths.audit(name), "This model reads no image, or was left out.")
+    if not reads_image(paths.model(name)):
+        write_placeholders("this model is blind, or does not run", paths.audit(name))
         return
-    # Imported here because they take seconds, and a blind model does without them.
+    # Imported here because they take seconds.
     from gte.inference.swapped_images import predict_swapped
     from gte.runtime.distributed import join_world
     from gte.swaps.plans import AuditSettings
 
-    with join_world(params.get("device")) as world:
-        predict_swapped(name, AuditSettings.read(params), paths, world)
+    settings = AuditSettings(**read_plan(paths.plan("audit")))
+    with join_world(params.get("device"), params.threads) as world:
+        predict_swapped(name, settings, paths, world)
 
 
 if __name__ == "__main__":

@@ -3,25 +3,23 @@
 import sys
 
 import gte.runtime.quick_start  # noqa: F401
-from gte.artifacts.records import write_no_records
 from gte.core.errors import friendly_errors
-from gte.core.files import is_writer
+from gte.core.files import write_placeholders
 from gte.core.params import load_run
-from gte.training.folders import is_left_out
+from gte.training.model_folders import why_left_out
 
 
 @friendly_errors()
 def main(name: str) -> None:
     params, paths = load_run()
-    if is_left_out(paths.model(name)):
-        if is_writer():
-            write_no_records(name, paths)
+    if reason := why_left_out(paths.model(name)):
+        write_placeholders(reason, paths.predictions(name), paths.attention(name))
         return
     # Imported here because they take seconds.
     from gte.inference.evaluate import evaluate
     from gte.runtime.distributed import join_world
 
-    with join_world(params.get("device")) as world:
+    with join_world(params.get("device"), params.threads) as world:
         evaluate(name, paths, world)
 
 

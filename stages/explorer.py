@@ -10,7 +10,7 @@ from gte.scoring.study import load_study
 @friendly_errors()
 def main() -> None:
     params, paths = load_run()
-    write_explorer(load_study(params, audited=True), params.get("models"), paths)
+    write_explorer(load_study(paths, audited=True), params.get("models"), paths)
     note(f"Open {paths.explorer / 'index.html'} in a browser.")
 
 

@@ -1,33 +1,31 @@
-"""Cache each picture's vector and grid."""
+"""Cache each picture's vector and grid. One pass gives both."""
 
-from gte.artifacts.image_list import read_pictures
+import gte.runtime.quick_start  # noqa: F401
+from gte.artifacts.plan import LEFT_OUT, read_plan
 from gte.core.errors import friendly_errors
-from gte.core.files import write_placeholder
+from gte.core.files import write_placeholders
 from gte.core.params import load_run
-from gte.core.switches import NOT_NEEDED, needed
-from gte.io.unpack import unpacked
-
-KINDS = ("vector", "grid")
 
 
 @friendly_errors()
 def main() -> None:
     params, paths = load_run()
-    pictures = read_pictures(paths.pictures)
-    stores = {kind: paths.features(kind) for kind in needed(params, *KINDS) if pictures}
-    if stores:
-        # Imported here because they take seconds.
-        from gte.runtime.distributed import join_world
-        from gte.vision.backbone import Backbone, BackboneSettings
-        from gte.vision.extract import extract
+    plan = read_plan(paths.plan("features"))
+    stores = {kind: paths.features(kind) for kind in ("vector", "grid")}
+    if LEFT_OUT in plan:
+        write_placeholders(plan[LEFT_OUT], *stores.values())
+        return
+    # Imported here because they take seconds.
+    from gte.artifacts.image_list import read_pictures
+    from gte.io.unpack import unpacked
+    from gte.runtime.distributed import join_world
+    from gte.vision.backbone import Backbone, BackboneSettings
+    from gte.vision.extract import extract
 
-        pictures = unpacked(paths.source, pictures, paths.unpacked)
-        with join_world(params.get("device")) as world:
-            backbone = Backbone(params.preset_section(BackboneSettings, "features"))
-            extract(backbone, paths.source, pictures, stores, paths.scratch("features"), world)
-    reason = NOT_NEEDED if pictures else "The data has no images."
-    for kind in set(KINDS) - stores.keys():
-        write_placeholder(paths.features(kind), reason)
+    pictures = unpacked(paths.source, read_pictures(paths.pictures), paths.unpacked)
+    with join_world(params.get("device")) as world:
+        backbone = Backbone(BackboneSettings(**plan))
+        extract(backbone, paths.source, pictures, stores, paths.scratch("features"), world)
 
 
 if __name__ == "__main__":

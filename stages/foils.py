@@ -5,7 +5,7 @@ from gte.artifacts.foils import write_foils
 from gte.artifacts.pairs import read_pairs
 from gte.core.console import note
 from gte.core.errors import friendly_errors
-from gte.core.files import write_placeholder
+from gte.core.files import write_placeholders
 from gte.core.params import load_run
 from gte.swaps.similarity import least_similar
 
@@ -14,7 +14,7 @@ from gte.swaps.similarity import least_similar
 def main() -> None:
     _, paths = load_run()
     if not paths.features("vector").is_dir():
-        write_placeholder(paths.foils("vector"), "The data has no images, or no model reads them.")
+        write_placeholders("no model that runs reads images", paths.foils("vector"))
         return
     store = FeatureStore.open(paths.features("vector"))
     files = paths.pairs("test"), paths.given_hard

@@ -1,6 +1,7 @@
 """Take the dataset's hard split, or make one from a hypothesis-only model's errors."""
 
-from gte.artifacts.pairs import PAIRS, read_pairs
+import gte.runtime.quick_start  # noqa: F401
+from gte.artifacts.pairs import HARD_ORIGIN, PAIRS, read_pairs
 from gte.core.console import note
 from gte.core.errors import friendly_errors
 from gte.core.params import load_run
@@ -8,16 +9,18 @@ from gte.core.params import load_run
 
 @friendly_errors()
 def main() -> None:
-    params, paths = load_run()
-    if (pairs := read_pairs(paths.given_hard)).empty:
-        # Imported here because PyTorch takes seconds, and a given split does without it.
-        from gte.inference.hard_split import hard_pairs
+    _, paths = load_run()
+    pairs, origin = read_pairs(paths.given_hard), None
+    if pairs.empty:
+        # Imported here because they take seconds.
+        from gte.inference.hard_split import derive_hard_split
         from gte.runtime.distributed import join_world
 
-        with join_world(params.get("device")) as world:
-            pairs = hard_pairs(params, world)
-        note(f"The hard split is the {len(pairs):,} test pairs that lstm_h gets wrong.")
+        with join_world("cpu", threads=1) as world:  # so that no setting moves the split
+            pairs, origin = derive_hard_split(paths, world)
+        note(origin)
     PAIRS.write_parquet(paths.pairs("hard"), pairs)
+    HARD_ORIGIN.write_json(paths.hard_origin, {"note": origin})
 
 
 if __name__ == "__main__":

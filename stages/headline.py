@@ -1,21 +1,19 @@
 """Write the metrics and plot data of the model that `model` names."""
 
-from gte.artifacts.task import Task
 from gte.core.console import note
 from gte.core.errors import friendly_errors
 from gte.core.params import load_run
-from gte.core.schema import Grounding
 from gte.report.headline import write_headline
+from gte.training.model_folders import why_left_out
 
 
 @friendly_errors()
 def main() -> None:
     params, paths = load_run()
     model = params.get("model")
-    grounding = Grounding(params.get("models", model, "grounding"))
-    if obstacle := Task.read(paths.task).obstacle(grounding):
-        note(f"{model} has no scores, because {obstacle}. Choose another with -S model=NAME.")
-    write_headline(model, paths, paths.reports.parent, obstacle)
+    if reason := why_left_out(paths.model(model)):
+        note(f"{model} has no scores, because {reason}. Choose another with -S model=NAME.")
+    write_headline(model, paths, paths.reports.parent, reason)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from gte.scoring.study import load_study
 
 @friendly_errors()
 def main() -> None:
-    params, paths = load_run()
-    write_plots(load_study(params, audited=True), paths.reports / "plots")
+    _, paths = load_run()
+    write_plots(load_study(paths, audited=True), paths.reports / "plots")
 
 
 if __name__ == "__main__":

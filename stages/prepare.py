@@ -2,7 +2,7 @@
 
 from gte.core.console import note
 from gte.core.errors import friendly_errors
-from gte.core.files import write_placeholder
+from gte.core.files import write_placeholders
 from gte.core.params import load_run
 from gte.corpus.describe import describe_split, describe_vectors
 from gte.corpus.prepare import DataSettings, prepare
@@ -16,8 +16,7 @@ def main() -> None:
         note(describe_split(split, counts))
     for line in (describe_vectors(summary["vectors"]), *summary["notes"]):
         note(line)
-    for placeholder in (paths.features("none"), paths.foils("none")):
-        write_placeholder(placeholder, "Blind models need none.")
+    write_placeholders("blind models need none", paths.features("none"), paths.foils("none"))
 
 
 if __name__ == "__main__":

@@ -1,21 +1,21 @@
 """Cache SigLIP's embedding of each distinct sentence."""
 
-from gte.artifacts.pairs import read_pairs
+import gte.runtime.quick_start  # noqa: F401
+from gte.artifacts.plan import LEFT_OUT, read_plan
 from gte.core.errors import friendly_errors
-from gte.core.files import write_placeholder
+from gte.core.files import write_placeholders
 from gte.core.params import load_run
-from gte.core.switches import NOT_NEEDED, needed
-
-KIND = "siglip/text"
 
 
 @friendly_errors()
 def main() -> None:
     params, paths = load_run()
-    if not needed(params, KIND):
-        write_placeholder(paths.features(KIND), NOT_NEEDED)
+    plan, store = read_plan(paths.plan("siglip_text")), paths.features("siglip/text")
+    if LEFT_OUT in plan:
+        write_placeholders(plan[LEFT_OUT], store)
         return
     # Imported here because they take seconds.
+    from gte.artifacts.pairs import read_pairs
     from gte.runtime.distributed import join_world
     from gte.vision.siglip import SiglipSettings
     from gte.vision.siglip_text import TextTower, embed_sentences
@@ -24,8 +24,8 @@ def main() -> None:
     tables = (read_pairs(file, ["premise_tokens", "hypothesis_tokens"]) for file in files)
     sentences = (sentence for table in tables for sentence in table.to_numpy().flat)
     with join_world(params.get("device")) as world:
-        tower, scratch = TextTower(SiglipSettings.read(params)), paths.scratch("siglip-text")
-        embed_sentences(tower, sentences, paths.features(KIND), scratch, world)
+        tower = TextTower(SiglipSettings(**plan))
+        embed_sentences(tower, sentences, store, paths.scratch("siglip-text"), world)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from gte.artifacts.pairs import read_pairs
+from gte.artifacts.plan import read_plan
 from gte.core.errors import friendly_errors
 from gte.core.params import load_run
 from gte.tagging.tag_sets import TagSets
@@ -10,9 +11,9 @@ from gte.tagging.tag_sets import TagSets
 
 @friendly_errors()
 def main() -> None:
-    params, paths = load_run()
+    _, paths = load_run()
     pairs = pd.concat([read_pairs(paths.pairs("test")), read_pairs(paths.given_hard)])
-    wordnet = params.get("wordnet")
+    wordnet = read_plan(paths.plan("tags"))["wordnet"]
     TagSets.gather(paths.source, pairs, wordnet).write(paths.tags)
 
 

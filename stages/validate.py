@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+import gte.runtime.quick_start  # noqa: F401
 from gte.core.errors import friendly_errors
-from gte.core.files import write_json, write_text
+from gte.core.files import write_text
 from gte.core.params import load_run
 from gte.pipeline.project import check_current
 from gte.pipeline.validation import validate
-from gte.pipeline.wanted import wanted
 
 
 @friendly_errors()
@@ -15,10 +15,8 @@ def main() -> None:
     params, _ = load_run()
     check_current(Path())
     validate(params)
-    # Other stages depend on this file so that they run later. It never changes, so none reruns.
+    # `prepare` depends on this file so that it runs later. It never changes, so nothing reruns.
     write_text(Path("build/validated"), "params.yaml is valid.\n")
-    for stage, work in wanted(params).items():
-        write_json(Path("build/wanted") / f"{stage}.json", work)
 
 
 if __name__ == "__main__":

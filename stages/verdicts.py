@@ -10,8 +10,8 @@ from gte.scoring.study import load_study
 
 @friendly_errors()
 def main() -> None:
-    params, paths = load_run()
-    audits = audit_study(load_study(params), params)
+    _, paths = load_run()
+    audits = audit_study(load_study(paths), paths)
     write_json(paths.reports / "audit.json", audits)
     for model, entry in audits.items():
         note(f"{model}: {entry['verdict']}")

@@ -1,1 +1,5 @@
 """Grounded Textual Entailment: models, features and the analysis of their predictions."""
+
+from gte import compat
+
+compat.install()

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from gte.pipeline.wanted import wanted
 from model_builders import ENTRIES
 from own_data import pair_table, run_stages, write_pictures
 from safetensors.numpy import load_file
@@ -19,7 +20,6 @@ from gte.core.errors import UserError
 from gte.core.params import Params
 from gte.core.schema import LABELS
 from gte.pipeline.validation import validate
-from gte.pipeline.wanted import wanted
 from gte.scoring.twins import blind_twins, shuffled_controls
 from gte.vision import networks
 

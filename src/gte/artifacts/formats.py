@@ -3,14 +3,13 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
+from typing import TYPE_CHECKING, Any
 
 from gte.core.errors import UserError
 from gte.core.files import replacing, write_json
+
+if TYPE_CHECKING:  # A stage with nothing to do reads only JSON, and ends before these would load.
+    import pandas as pd
 
 _PARQUET_KEY = b"gte"
 
@@ -31,13 +30,19 @@ class Format:
         self._check(path, content)
         return {key: value for key, value in content.items() if key not in self._stamp()}
 
-    def write_parquet(self, path: Path, frame: pd.DataFrame) -> None:
+    def write_parquet(self, path: Path, frame: "pd.DataFrame") -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
         table = pa.Table.from_pandas(frame, preserve_index=False)
         table = table.replace_schema_metadata({_PARQUET_KEY: json.dumps(self._stamp())})
         with replacing(path) as partial:
             pq.write_table(table, partial, compression="zstd")
 
-    def read_parquet(self, path: Path, columns: list[str] | None = None) -> pd.DataFrame:
+    def read_parquet(self, path: Path, columns: list[str] | None = None) -> "pd.DataFrame":
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
         try:
             with pq.ParquetFile(self._existing(path)) as file:
                 metadata = file.schema_arrow.metadata or {}

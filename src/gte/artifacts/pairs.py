@@ -9,6 +9,7 @@ from gte.artifacts.formats import Format
 
 PAIRS = Format("pairs", 1)
 SUMMARY = Format("dataset-summary", 1)
+HARD_ORIGIN = Format("hard-origin", 1)  # `note` says how the hard split was made, unless given
 
 
 def read_pairs(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
@@ -21,7 +22,8 @@ def read_pairs(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
 
 def count_tokens(pairs: pd.DataFrame, premises: bool) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for column in ("premise_tokens", "hypothesis_tokens")[not premises :]:
+    columns = ["premise_tokens", "hypothesis_tokens"] if premises else ["hypothesis_tokens"]
+    for column in columns:
         for sentence in pairs[column].tolist():
             counts.update(sentence.split(" "))
     return counts

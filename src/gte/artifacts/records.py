@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gte.artifacts.formats import Format
-from gte.core.paths import Paths
+from gte.core.errors import UserError
+from gte.core.files import LEFT_OUT_BECAUSE
 
 # Columns: split, seed, pair_id, image_id (the one shown), prediction, and each label's probability.
 PREDICTIONS = Format("predictions", 1)
@@ -16,14 +16,13 @@ ATTENTION = Format("attention", 1)
 EMAP = Format("emap", 1)  # seed, pair_id, and the prediction of the additive projection
 
 
-def write_no_records(model: str, paths: Paths) -> None:
-    """For a model that is left out."""
-    PREDICTIONS.write_parquet(paths.predictions(model), pd.DataFrame({"pair_id": []}))
-    ATTENTION.write_parquet(paths.attention(model), pd.DataFrame({"pair_id": []}))
-
-
 def check_version(path: Path) -> None:
-    """Refuse a file that this project stamped as something else, or as a later version."""
+    """Refuse a placeholder, or a file that this project stamped as something else or later."""
+    if path.is_file():
+        with path.open("rb") as file:
+            line = file.readline(500).decode(errors="replace").strip()
+        if line.startswith(LEFT_OUT_BECAUSE):
+            raise UserError(f"this model has no predictions. {line}", "Use another.", path)
     try:
         stamped = b"gte" in (pq.read_schema(path).metadata or {})
     except (pa.ArrowException, OSError):

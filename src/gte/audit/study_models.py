@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from gte.artifacts.plan import read_plan
 from gte.artifacts.records import EMAP
 from gte.audit.entry import Entry, Evidence, audit_entry
-from gte.core.params import Params
+from gte.core.paths import Paths
 from gte.scoring.study import Study, outcomes_of, read_outcomes
-from gte.scoring.twins import shuffled_controls
 from gte.swaps.plans import FEWEST_FOR_EMAP, LEAST_SIMILAR, MEAN, MOST_SIMILAR, AuditSettings
 
 
@@ -37,12 +37,13 @@ def audit_foils(study: Study) -> dict[str, Entry]:
     }
 
 
-def audit_study(study: Study, params: Params) -> dict[str, Entry]:
+def audit_study(study: Study, paths: Paths) -> dict[str, Entry]:
     """The verdict is the test split's. Each entry holds the hard split's under `hard`."""
-    settings, controls = AuditSettings.read(params), shuffled_controls(params.get("models"))
+    settings = AuditSettings(**read_plan(paths.plan("audit")))
+    controls = read_plan(paths.plan("study"))["controls"]
     random, audits = [f"random-{n + 1}" for n in range(settings.swaps)], {}
     for model in (model for model in study.outcomes if study.get(model, "test_foil")):
-        folder, entries = params.paths.audit(model), {}
+        folder, entries = paths.audit(model), {}
         files = {
             plan: read_outcomes(folder / f"{plan}.parquet", study.pairs, study.labels)
             for plan in (*random, MOST_SIMILAR, MEAN)

@@ -4,11 +4,12 @@ import hashlib
 import json
 import os
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+LEFT_OUT_BECAUSE = "Left out, because "  # how a placeholder starts
 
 
 def sha256(path: Path) -> str:
@@ -58,20 +59,25 @@ def is_writer() -> bool:
     return int(os.getenv("RANK", "0")) == 0
 
 
-def write_placeholder(path: Path, reason: str) -> None:
-    """dvc.yaml has no conditionals, so a stage with nothing to do must still write its output."""
+def write_placeholders(reason: str, *paths: Path) -> None:
+    """dvc.yaml has no conditionals, so a stage with nothing to do must still write its outputs."""
     if is_writer():
-        write_text(path, reason + "\n")
+        for path in paths:
+            write_text(path, f"{LEFT_OUT_BECAUSE}{reason}.\n")
 
 
 def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def loaded_code() -> list[str]:
-    """A checksum for each of the package's files that this process has imported."""
-    modules = (module for name, module in sorted(sys.modules.items()) if name.startswith("gte."))
-    return [sha256(Path(module.__file__)) for module in modules if module.__file__]
+def source_checksum(*names: str) -> str:
+    """Of these packages and modules of gte, such as `layers` or `models/esim.py`."""
+    package = Path(__file__).parents[1]
+    files = []
+    for name in names:
+        path = package / name
+        files += sorted(path.rglob("*.py")) if path.is_dir() else [path]
+    return fingerprint(*map(sha256, files))
 
 
 @contextmanager
@@ -79,9 +85,9 @@ def resumable(root: Path, *inputs: object) -> Iterator[Path]:
     """Yield a folder under `root` that survives an interruption and is deleted on success.
 
     DVC deletes a stage's outputs before it runs, so work in progress must live elsewhere. The
-    folder is named after `inputs` and the package's loaded source; any other is out of date.
+    folder is named after `inputs`, which include the code's checksum; any other is out of date.
     """
-    folder = root / fingerprint(loaded_code(), *inputs)
+    folder = root / fingerprint(*inputs)
     folder.mkdir(parents=True, exist_ok=True)
     for other in root.iterdir():
         if other != folder:

@@ -1,6 +1,7 @@
 """Reading `params.yaml`. Each section's settings class lives beside the code that uses it."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,10 +23,23 @@ class Section(BaseModel):
 S = TypeVar("S", bound=Section)
 
 
+def suggestion(name: object, valid: Iterable[object]) -> str:
+    """A question that names the nearest of `valid`, if one is near."""
+    near = get_close_matches(str(name), list(map(str, valid)), n=1)
+    return f' Did you mean "{near[0]}"?' if near else ""
+
+
 def unknown(what: str, name: object, valid: Iterable[object]) -> UserError:
-    return UserError(
-        f'unknown {what} "{name}".', f"Use one of: {', '.join(map(str, valid))}.", FILE
-    )
+    names = list(map(str, valid))
+    cause = f'unknown {what} "{name}".{suggestion(name, names)}'
+    return UserError(cause, f"Use one of: {', '.join(names)}.", FILE)
+
+
+def _fields_at(kind: Any, keys: Iterable[object]) -> Iterable[str]:
+    for key in keys:
+        field = getattr(kind, "model_fields", {}).get(key)
+        kind = field and field.annotation
+    return getattr(kind, "model_fields", ())
 
 
 def parse(kind: type[S], values: object, where: str, file: Path = FILE) -> S:
@@ -37,7 +51,8 @@ def parse(kind: type[S], values: object, where: str, file: Path = FILE) -> S:
         for problem in error.errors():
             key = ".".join(filter(None, [where, *map(str, problem["loc"])])) or "the content"
             if problem["type"] == "extra_forbidden":
-                problems.append(f'unknown setting "{key}".')
+                near = suggestion(problem["loc"][-1], _fields_at(kind, problem["loc"][:-1]))
+                problems.append(f'unknown setting "{key}".{near}')
             elif problem["type"] == "missing":
                 problems.append(f"{key} is missing.")
             else:
@@ -57,7 +72,10 @@ class Params:
         try:
             values = yaml.safe_load(path.read_bytes())
         except yaml.YAMLError as error:
-            raise UserError(f"not valid YAML: {error}", "Correct it.", path) from None
+            remedy = "Correct that line; `git diff` shows what has changed."
+            raise UserError(f"not valid YAML: {error}", remedy, path) from None
+        except RecursionError:
+            raise UserError("it is nested too deeply.", "Restore it from git.", path) from None
         if not isinstance(values, dict):
             raise UserError("holds no settings.", "Restore it from git.", path)
         return cls(values)
@@ -82,14 +100,16 @@ class Params:
     def preset_section(self, kind: type[S], key: str) -> S:
         return self.section(kind, "presets", self.preset, key)
 
-    def optional_preset_section(self, kind: type[S], key: str) -> S:
-        """A preset that lacks the section gets its defaults."""
-        values = self.get("presets", self.preset).get(key, {})
-        return parse(kind, values, f"presets.{self.preset}.{key}")
-
     @property
     def preset(self) -> str:
         return str(self.get("preset"))
+
+    @property
+    def threads(self) -> int:
+        threads = self.values.get("threads", 1)
+        if type(threads) is not int or threads < 1:
+            raise UserError(f"threads is {threads!r}.", "Give a whole number from 1 up.", FILE)
+        return threads
 
     @property
     def paths(self) -> Paths:

@@ -59,6 +59,24 @@ class Paths:
     def explorer(self) -> Path:
         return self.build / "explorer"
 
+    @property
+    def hard_origin(self) -> Path:
+        return self.build / "hard.json"
+
+    @property
+    def times(self) -> Path:
+        return self.build / "times.csv"
+
+    @property
+    def plans(self) -> Path:
+        return self.build / "plan"
+
+    def plan(self, name: str) -> Path:
+        return self.plans / f"{name}.json"
+
+    def model_plan(self, name: str) -> Path:
+        return self.plans / "models" / f"{name}.json"
+
     def pairs(self, split: str) -> Path:
         return self.build / "pairs" / f"{split}.parquet"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gte.artifacts.features import StoreWriter
 from gte.core.errors import UserError
-from gte.core.files import fingerprint, resumable
+from gte.core.files import fingerprint, resumable, source_checksum
 from gte.corpus.region_files import RegionList, numbered_lines, parse_row
 
 NETWORK = "bottom-up files"
@@ -22,7 +22,7 @@ def import_regions(
         listed.rows, key=lambda image: (order.index(listed.rows[image][0]), listed.rows[image][1])
     )
     widths = {"regions": listed.width, "boxes": 4}
-    with resumable(scratch, listed.files, ids) as folder:
+    with resumable(scratch, source_checksum("corpus"), listed.files, ids) as folder:
         writers = {k: StoreWriter(folder / k, ids, (listed.most_boxes, widths[k])) for k in stores}
         done = min(writer.written for writer in writers.values())
         for writer in writers.values():

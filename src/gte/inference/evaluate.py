@@ -10,15 +10,14 @@ import torch
 
 from gte.artifacts.foils import read_foils
 from gte.artifacts.pairs import read_pairs
-from gte.artifacts.records import ATTENTION, PREDICTIONS, write_no_records
+from gte.artifacts.records import ATTENTION, PREDICTIONS
 from gte.batching.examples import Examples
 from gte.batching.feed import FeatureFeed
 from gte.core.paths import Paths
 from gte.core.schema import FOILED_SPLITS, SCORED_SPLITS
 from gte.layers.architecture import Architecture
-from gte.models.ensemble import average
 from gte.runtime.distributed import World
-from gte.training.folders import is_left_out, member_folders
+from gte.training.model_folders import member_folders
 from gte.training.predict import BATCH_SIZE, predict_logits
 from gte.training.saved import Blueprint, open_feeds
 
@@ -55,7 +54,8 @@ class Trained:
         pairs = pd.concat([rows.assign(split=split) for split, rows in splits.items()])
         # The hard split is a part of test, so each distinct input is predicted once.
         inputs = ["premise_tokens", "hypothesis_tokens", "image_id"]
-        inputs += ["premise_tree", "hypothesis_tree"] * self.blueprint.spec.reads_trees
+        if self.blueprint.spec.reads_trees:
+            inputs += ["premise_tree", "hypothesis_tree"]
         input_of = pairs.groupby(inputs, sort=False).ngroup().to_numpy()
         examples, labels = self.examples(pairs.drop_duplicates(inputs)), self.blueprint.labels
         records = []
@@ -70,29 +70,22 @@ class Trained:
     @torch.no_grad()
     def attention(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """The first seed's weights for each pair, as bytes from 0 to 255."""
-        model, examples, ids = (
-            self.models[self.blueprint.seeds[0]],
-            self.examples(pairs),
-            pairs["pair_id"].tolist(),
-        )
-        rows, plan = [], examples.by_premise(BATCH_SIZE)
+        model, examples = self.models[self.blueprint.seeds[0]], self.examples(pairs)
+        ids, rows = pairs["pair_id"].tolist(), []
+        plan = examples.by_premise(BATCH_SIZE)
         for numbers, batch in zip(plan, examples.batches(plan, self.world.device), strict=True):
-            for kind, weights in (found := model.attention(batch)).items():
-                if kind == "image":  # Shares of many cells are small, so each picture is rescaled.
-                    weights = weights / weights.amax(1, keepdim=True)
-                for number, own in zip(
-                    numbers, (255 * weights).round().byte().cpu().numpy(), strict=True
-                ):
-                    premise, hypothesis = examples.lengths[:, number]
-                    rows.append(
-                        (
-                            ids[number],
-                            kind,
-                            (own[:hypothesis, :premise] if kind == "words" else own).tobytes(),
-                        )
-                    )
+            found = model.attention(batch)
             if not found:
                 break
+            for kind, weights in found.items():
+                if kind == "image":  # Shares of many cells are small, so each picture is rescaled.
+                    weights = weights / weights.amax(1, keepdim=True)
+                levels = (255 * weights).round().byte().cpu().numpy()
+                for number, own in zip(numbers, levels, strict=True):
+                    if kind == "words":
+                        premise, hypothesis = examples.lengths[:, number]
+                        own = own[:hypothesis, :premise]
+                    rows.append((ids[number], kind, own.tobytes()))
         return pd.DataFrame(rows, columns=_NO_ATTENTION.columns)
 
 
@@ -102,17 +95,13 @@ def shown(pairs: pd.DataFrame, image_for: Mapping[str, str]) -> pd.DataFrame:
 
 def _averaged(members: list[pd.DataFrame], labels: tuple[str, ...]) -> pd.DataFrame:
     """The members' records have the same rows, with their seeds paired in order."""
-    chances = average([records[list(labels)].to_numpy() for records in members])
+    chances = np.mean([records[list(labels)].to_numpy() for records in members], axis=0)
     records = members[0].assign(prediction=np.array(labels)[chances.argmax(1)])
     records[list(labels)] = chances
     return records
 
 
 def evaluate(name: str, paths: Paths, world: World) -> None:
-    if is_left_out(paths.model(name)):
-        if world.leads:
-            write_no_records(name, paths)
-        return
     members = [Trained.read(folder, paths, world) for folder in member_folders(paths.model(name))]
     splits = {split: read_pairs(paths.pairs(split)) for split in SCORED_SPLITS}
     if members[0].feed:

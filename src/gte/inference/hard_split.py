@@ -4,19 +4,38 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 
 from gte.artifacts.pairs import read_pairs
-from gte.core.params import Params
+from gte.artifacts.task import Task
 from gte.core.paths import Paths
 from gte.core.schema import Grounding
-from gte.inference.evaluate import Trained
 from gte.models import lstm
 from gte.runtime.distributed import World
+from gte.training.predict import predict_logits
+from gte.training.saved import Blueprint
 from gte.training.spec import Spec
 from gte.training.train import train
 
-_NAME = "lstm_h-for-hard"
+_NAME, _SEED = "hard-split", 0
+# These are not in params.yaml, so that the split stays as it is while models are tuned.
+_SETTINGS = lstm.Settings(
+    width=64,
+    lowercase=True,
+    max_words=None,
+    new_word_count=2,
+    train_embeddings=True,
+    lazy_embeddings=True,
+    dropout=0.2,
+    batch_size=32,
+    learning_rate=0.004,
+    halve_on_plateau=False,
+    clip_norm=5,
+    epochs=12,
+    patience=4,
+)
 
 
 @dataclass(frozen=True)
@@ -35,15 +54,37 @@ class _Elsewhere(Paths):
         return self.folder / "cost.json"
 
 
-def hard_pairs(params: Params, world: World) -> pd.DataFrame:
-    """Trains its own copy of lstm_h, so that no other model's stages wait for `train@lstm_h`."""
-    spec = Spec(
-        "lstm", Grounding.H, params.section(lstm.Settings, "settings", "lstm", params.preset)
-    )
-    test = read_pairs(params.paths.pairs("test"))
+def _right_answers(splits: list[pd.DataFrame], paths: Paths, world: World) -> list[np.ndarray]:
+    spec, labels = Spec("lstm", Grounding.H, _SETTINGS), Task.read(paths.task).labels
     with TemporaryDirectory() as folder:
-        paths = _Elsewhere(params.paths.data_root, params.paths.dataset, Path(folder))
-        train(_NAME, spec, spec.seeds(params)[:1], params.get("precision"), paths, world)
-        records = Trained.load(_NAME, paths, world).records({"test": test})
-    predicted = test["pair_id"].map(records.set_index("pair_id")["prediction"])
-    return test[predicted != test["label"]]
+        paths = _Elsewhere(paths.data_root, paths.dataset, Path(folder))
+        train(_NAME, spec, [_SEED], "float32", paths, world, labels)
+        blueprint = Blueprint.read(paths.model(_NAME))
+        model = blueprint.load(paths.model(_NAME), _SEED).to(world.device)
+    found = []
+    for pairs in splits:
+        examples = blueprint.examples(pairs, None)
+        found.append(predict_logits(model, examples, world).argmax(1).numpy() == examples.labels)
+    return found
+
+
+def derive_hard_split(paths: Paths, world: World) -> tuple[pd.DataFrame, str]:
+    """The pairs, and a sentence that says how they were chosen."""
+    dev, test = read_pairs(paths.pairs("dev")), read_pairs(paths.pairs("test"))
+    on_dev, on_test = _right_answers([dev, test], paths, world)
+    commonest = float(dev["label"].value_counts(normalize=True).max())
+    # Dev also chose the best of a dozen epochs, so the test is stricter than the usual 5%.
+    if binomtest(int(on_dev.sum()), len(dev), commonest, "greater").pvalue >= 0.01:
+        return test[:0], (
+            "There is no hard split: a hypothesis-only LSTM is not clearly better on dev "
+            f"({on_dev.mean():.1%}) than the commonest label ({commonest:.1%}), so its errors "
+            "would be no harder than other pairs."
+        )
+    if on_test.all():
+        return test[
+            :0
+        ], "There is no hard split: a hypothesis-only LSTM gets every test pair right."
+    return test[~on_test], (
+        f"The hard split is the {int((~on_test).sum()):,} test pairs that a hypothesis-only LSTM "
+        "with fixed settings gets wrong."
+    )

@@ -17,10 +17,9 @@ from gte.batching.feed import FeatureFeed
 from gte.core.errors import UserError, examples
 from gte.corpus.tokens import TOO_LONG, is_too_long, with_tokens
 from gte.io.images import picture_size
-from gte.models.ensemble import average
 from gte.runtime.device import use_device
 from gte.runtime.distributed import World
-from gte.training.folders import member_folders
+from gte.training.model_folders import member_folders
 from gte.training.predict import predict_logits
 from gte.training.saved import Blueprint
 from gte.vision.extract import Extractor, extract
@@ -162,7 +161,7 @@ class Predictor:
             predict_logits(model, blueprint.examples(pairs, feed, embeddings), self._world)
             for blueprint, model in self._members
         )
-        return average([one.softmax(1).numpy() for one in logits])
+        return np.mean([one.softmax(1).numpy() for one in logits], axis=0)
 
     def __call__(
         self, premises: Sequence[str] | None, hypotheses: Sequence[str], images: Images = None

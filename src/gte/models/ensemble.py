@@ -1,8 +1,5 @@
-"""An ensemble trains nothing: it averages its members' probabilities, as HIM does."""
+"""An ensemble trains nothing: its answer is the mean of its members' probabilities, as in HIM."""
 
-from collections.abc import Sequence
-
-import numpy as np
 from pydantic import Field
 
 from gte.core.params import Section
@@ -10,7 +7,3 @@ from gte.core.params import Section
 
 class Settings(Section):
     members: list[str] = Field(min_length=2)
-
-
-def average(probabilities: Sequence[np.ndarray]) -> np.ndarray:
-    return np.mean(probabilities, axis=0)

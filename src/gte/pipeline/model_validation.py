@@ -1,54 +1,75 @@
 """Checking the entries under `models` in `params.yaml`."""
 
-import ast
+import posixpath
 import re
-from pathlib import Path
+from typing import Any
+
+from pydantic import field_validator
 
 from gte.core.errors import UserError
-from gte.core.params import FILE, Params, parse, unknown
-from gte.core.roster import ENSEMBLE, members_of, switched_off
-from gte.core.switches import switched_on
+from gte.core.params import FILE, Params, Section, parse, unknown
+from gte.core.schema import Grounding
 from gte.models import ensemble
+from gte.pipeline.model_choice import ENSEMBLE, members_of, named_in_only, switched_off, switched_on
 from gte.scoring.twins import blind_twins
-from gte.training.folders import RECEIPTS
-from gte.training.spec import Entry, Spec, architecture
+from gte.training.model_folders import RECEIPTS
+from gte.training.spec import Spec, architecture
 
-SHARED_LAYERS = (
-    "architecture",
-    "dropout",
-    "encoders",
-    "masked",
-    "stepwise",
-)  # All models depend on these.
 _NAME = re.compile(r"\w[\w.-]*")  # Names become paths, and a model's is an argument of a command.
 
 
-def _own_layers(arch: str) -> set[str]:
-    source = Path(str(architecture(arch).__file__)).read_text(encoding="utf-8")
-    imports = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ImportFrom))
-    modules = {str(node.module).rpartition(".") for node in imports}
-    return {name for package, _, name in modules if package == "gte.layers"} - set(SHARED_LAYERS)
+class Entry(Section):
+    """`features` and `foils` tell DVC, which cannot derive them, what to make first."""
+
+    arch: str
+    grounding: Grounding
+    features: str
+    foils: str
+    enabled: bool | list[str] = True  # or the presets in which it runs
+    settings: dict[str, Any] | None = None  # overrides for this model alone
+    layers: str | None = None  # Release 0.2 needed it. It has no effect.
+
+    @field_validator("enabled", mode="before")
+    @classmethod
+    def _is_a_switch(cls, value: object) -> object:
+        if not isinstance(value, bool | list):
+            raise ValueError("write true, false, or a list of presets such as [laptop]")
+        return value
+
+
+def read_spec(params: Params, name: str) -> Spec:
+    entry = params.section(Entry, "models", name)
+    module = architecture(entry.arch)
+    if entry.grounding not in module.Model.groundings:
+        raise unknown(f"models.{name}.grounding", entry.grounding, module.Model.groundings)
+    settings = params.section(module.Settings, "settings", entry.arch, params.preset)
+    if entry.settings:
+        values = settings.model_dump() | entry.settings
+        settings = parse(module.Settings, values, f"models.{name}.settings")
+    return Spec(entry.arch, entry.grounding, settings)
+
+
+def _seeds(params: Params, name: str) -> list[int]:
+    return read_spec(params, name).settings.seeds or params.get("presets", params.preset, "seeds")
 
 
 def _check_entry(params: Params, name: str) -> None:
     if not isinstance(name, str) or not _NAME.fullmatch(name):
         raise UserError(f'"{name}" cannot name a model.', "Use letters, digits, - and _.", FILE)
     entry = params.section(Entry, "models", name)
-    for preset in entry.enabled if isinstance(entry.enabled, list) else ():
-        if preset not in params.get("presets"):
-            raise unknown(f"preset in models.{name}.enabled", preset, params.get("presets"))
+    if isinstance(entry.enabled, list):
+        for preset in entry.enabled:
+            if preset not in params.get("presets"):
+                raise unknown(f"preset in models.{name}.enabled", preset, params.get("presets"))
     if entry.arch == ENSEMBLE:
         parse(ensemble.Settings, entry.settings or {}, f"models.{name}.settings")
 
 
 def _check_ensemble(params: Params, name: str) -> None:
     entry, models = params.get("models", name), params.get("models")
-    watched = f"{RECEIPTS}/none"
-    params.get("settings", ENSEMBLE, params.preset)  # DVC looks for it.
-    if (entry["features"], entry["layers"], entry["foils"]) != (watched, "attention", "none"):
+    if (entry["features"], entry["foils"]) != (f"{RECEIPTS}/none", "none"):
         cause = f"models.{name} names the wrong inputs for an ensemble."
-        remedy = f"Set its features to {watched}, its layers to attention and its foils to none."
-        raise UserError(cause, remedy, FILE)
+        raise UserError(cause, f"Set its features to {RECEIPTS}/none and its foils to none.", FILE)
     usable = [n for n, other in models.items() if other["features"] == "none"]
     members = [member for member in members_of(entry) if member in models]
     if not usable or any(
@@ -58,18 +79,35 @@ def _check_ensemble(params: Params, name: str) -> None:
         raise UserError(cause, f"Correct models.{name}, or remove it.", FILE)
     if len(set(members)) < len(members):
         raise UserError(f"{name} lists a member twice.", "List each once.", FILE)
-    if not switched_off(params, name):
-        seeds = {tuple(Spec.read(params, member).seeds(params)) for member in members}
-        if len(seeds) > 1:
-            remedy = f"Give them the same, or set models.{name}.enabled to false."
-            raise UserError(f"the members of {name} differ in seeds.", remedy, FILE)
+    if not switched_off(params, name) and len({tuple(_seeds(params, m)) for m in members}) > 1:
+        remedy = f"Give them the same, or set models.{name}.enabled to false."
+        raise UserError(f"the members of {name} differ in seeds.", remedy, FILE)
+
+
+def _check_model(params: Params, name: str) -> None:
+    spec, entry = read_spec(params, name), params.get("models", name)
+    kinds = [kind for kind in (spec.features, spec.text_features) if kind and kind != "none"]
+    features = posixpath.commonpath(kinds) if kinds else "none"  # the folder that holds them all
+    foils = "vector" if spec.grounding.reads_image else "none"
+    if (entry["features"], entry["foils"]) != (features, foils):
+        raise UserError(
+            f"models.{name} names the wrong inputs for grounding {spec.grounding}.",
+            f"Set its features to {features} and its foils to {foils}.",
+            FILE,
+        )
+    seeds = spec.settings.seeds or []
+    if len(set(seeds)) < len(seeds):
+        raise UserError(f"the seeds of {name} repeat.", "List each once.", FILE)
+    if params.get("settings", spec.arch, params.preset).get("shuffle_images"):
+        cause = "shuffle_images would turn every model of an architecture into a control."
+        raise UserError(cause, "Set it for one entry, under models.NAME.settings.", FILE)
 
 
 def _check_twins(params: Params) -> None:
     running = switched_on(params)
     for pair in blind_twins(params.get("models")).items():
         if set(pair) <= running.keys():
-            counts = {len(Spec.read(params, name).seeds(params)) for name in pair}
+            counts = {len(_seeds(params, name)) for name in pair}
             if len(counts - {1}) > 1:
                 cause = f"the runs of {' and '.join(pair)} cannot be paired."
                 raise UserError(cause, "Give them equally many seeds.", FILE)
@@ -77,7 +115,8 @@ def _check_twins(params: Params) -> None:
 
 def _check_chosen(params: Params) -> None:
     name = params.get("model")
-    if not (off := switched_off(params, name)):
+    off = switched_off(params, name)
+    if not off or named_in_only(params):  # `only` need not name it; `headline` then says so.
         return
     if absent := [one for one in off if one not in params.get("models")]:
         raise unknown(f"member of {name}", absent[0], params.get("models"))
@@ -86,31 +125,18 @@ def _check_chosen(params: Params) -> None:
     raise UserError(cause, f"Switch it on with: dvc exp run {switches} -S model={name}", FILE)
 
 
-def _check_model(params: Params, name: str) -> None:
-    spec = Spec.read(params, name)
-    if spec.settings.seeds and len(set(spec.settings.seeds)) < len(spec.settings.seeds):
-        raise UserError(f"the seeds of {name} repeat.", "List each once.", FILE)
-    if spec.settings.shuffle_images and not (params.get("models", name).get("settings") or {}).get(
-        "shuffle_images"
-    ):
-        cause = "shuffle_images would turn every model of an architecture into a control."
-        raise UserError(cause, "Set it for one entry, under models.NAME.settings.", FILE)
-    entry = params.section(Entry, "models", name)
-    own = _own_layers(entry.arch)
-    if own - {entry.layers}:
-        raise UserError(
-            f"models.{name}.layers is {entry.layers}, and {entry.arch}.py imports "
-            f"{' and '.join(sorted(own))}, so DVC would miss an edit there.",
-            f"Import one file of gte.layers beside {', '.join(SHARED_LAYERS)}, and name it.",
-            FILE,
-        )
-
-
 def check_models(params: Params) -> None:
-    for name in params.get("models"):
+    models = params.get("models")
+    for name in models:
         _check_entry(params, name)
-    for name, entry in params.get("models").items():
-        # DVC resolves the stages of a model that is off too, so its entry must be as sound.
-        (_check_ensemble if entry["arch"] == ENSEMBLE else _check_model)(params, name)
+    for name in named_in_only(params):
+        if not isinstance(name, str) or name not in models:
+            raise unknown("model under only", name, models)
+    # DVC resolves the stages of a model that is off too, so its entry must be as sound.
+    for name, entry in models.items():
+        if entry["arch"] == ENSEMBLE:
+            _check_ensemble(params, name)
+        else:
+            _check_model(params, name)
     _check_twins(params)
     _check_chosen(params)

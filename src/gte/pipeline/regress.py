@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 
 from pydantic import NonNegativeFloat
 
-from gte.core.errors import UserError
+from gte.core.errors import UserError, examples
 from gte.core.params import Params, Section
 from gte.pipeline.staleness import stale_stages
 from gte.report.provenance import git
@@ -108,6 +108,10 @@ def _compare(
                     )
 
 
+def _without_hard(splits: dict[str, Any]) -> dict[str, Any]:
+    return {split: score for split, score in splits.items() if not split.startswith("hard")}
+
+
 def _check(verdict: Verdict, dataset: str, commit: str, params: Params) -> None:
     folder = Path("reports") / dataset
     old, new = (_load(folder / "metrics.json", at, 3) for at in (commit, None))
@@ -123,22 +127,41 @@ def _check(verdict: Verdict, dataset: str, commit: str, params: Params) -> None:
     elif differing and old_run and new_run:
         verdict.skipped.append(f"{dataset}: the two runs used different {' and '.join(differing)}.")
     else:
+        if len({run["hard_pairs"] for run in (old_run, new_run) if "hard_pairs" in run}) > 1:
+            verdict.faults.append(f"{dataset}: the hard split has other pairs than the base's.")
+            old = {model: _without_hard(splits) for model, splits in old.items()}
         preset = new_run.get("preset", params.preset)
         _compare(verdict, dataset, old, new, params.section(Tolerances, "tolerances", preset))
 
 
+def _commit_of(base: str) -> str:
+    """As in DVC, `base` is a git revision or else the name of an experiment."""
+    if commit := git("rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}"):
+        return commit.strip()
+    listed = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/exps") or ""
+    refs = (line.split(" ", 1) for line in listed.splitlines())
+    found = {ref: commit for commit, ref in refs if ref.endswith(f"/{base}")}
+    if len(found) == 1:
+        return found.popitem()[1]
+    if found:
+        raise UserError(
+            f'several experiments are named "{base}".', f"Use one of: {examples(found)}."
+        )
+    raise UserError(
+        f'git knows no revision or experiment "{base}" here.',
+        "Give a branch, tag, commit, or a name from `dvc exp list --all-commits`; in a shallow "
+        "clone, fetch it first.",
+    )
+
+
 def regress(base: str, params: Params) -> Verdict:
     """Compare every dataset's report. Only the chosen dataset's is checked for staleness."""
-    commit = (git("rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}") or "").strip()
-    if not commit:
-        raise UserError(
-            f'git knows no revision "{base}" here.',
-            "Give a branch, tag or commit; in a shallow clone, fetch it first.",
-        )
+    commit = _commit_of(base)
     stored = (git("ls-tree", "-r", "-z", "--name-only", commit, "reports") or "").split("\0")
     files = [*map(PurePosixPath, stored), *Path("reports").glob("*/metrics.json")]
     datasets = {file.parts[1] for file in files if file.parts[2:] == ("metrics.json",)}
-    verdict = Verdict(base, stale=stale_stages(params.paths))
+    run = _load(params.paths.reports / "run.json", None, 1) or {}
+    verdict = Verdict(base, stale=stale_stages(params, run))
     for dataset in sorted(datasets | {params.paths.dataset}):
         _check(verdict, dataset, commit, params)
     return verdict

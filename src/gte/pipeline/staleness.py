@@ -10,7 +10,15 @@ from typing import Any
 import yaml
 
 from gte.core.errors import UserError
+from gte.core.params import FILE, Params
 from gte.core.paths import Paths
+from gte.pipeline.plan import run_settings
+
+_SETTING_NAMES = {
+    "preset_settings": "presets.{preset}.{key}",
+    "settings": "settings.{key}.{preset}",
+    "models": "models.{key}",
+}
 
 
 def _causes(entries: list[Any], paths: Paths) -> Iterator[str]:
@@ -23,7 +31,7 @@ def _causes(entries: list[Any], paths: Paths) -> Iterator[str]:
             rebuilt = Path(name).is_relative_to("build") or Path(name) == paths.source
             if isinstance(state, dict):
                 yield from state  # the names of settings
-            elif not (rebuilt and state == "deleted"):
+            elif not (rebuilt and state == "deleted") and Path(name) != FILE:
                 yield name
 
 
@@ -42,7 +50,21 @@ def _outdated_inputs() -> dict[str, list[str]]:
     }
 
 
-def stale_stages(paths: Paths) -> dict[str, list[str]]:
+def _changed_settings(params: Params, run: dict[str, Any]) -> Iterator[str]:
+    """`plan` watches all of params.yaml, but only what run.json records can change the report."""
+    for section, now in run_settings(params).items():
+        before = run.get(section, now)
+        if not (isinstance(now, dict) and isinstance(before, dict)):
+            if now != before:
+                yield section
+            continue
+        for key in now | before:
+            if now.get(key) != before.get(key):
+                yield _SETTING_NAMES[section].format(key=key, preset=params.preset)
+
+
+def stale_stages(params: Params, run: dict[str, Any]) -> dict[str, list[str]]:
+    """`run` is the chosen dataset's run.json."""
     command = [sys.executable, "-m", "dvc", "status", "--json"]
     done = subprocess.run(command, capture_output=True, encoding="utf-8")
     if done.returncode:
@@ -52,7 +74,8 @@ def stale_stages(paths: Paths) -> dict[str, list[str]]:
     status.pop("validate", None)  # It watches every setting, and affects no result.
     outdated = _outdated_inputs()
     causes = {
-        stage: list(dict.fromkeys([*_causes(entries, paths), *outdated.get(stage, [])]))
+        stage: list(dict.fromkeys([*_causes(entries, params.paths), *outdated.get(stage, [])]))
         for stage, entries in status.items()
     }
+    causes.setdefault("plan", []).extend(_changed_settings(params, run))
     return {stage: found for stage, found in causes.items() if found}

@@ -3,11 +3,10 @@
 from pydantic import NonNegativeInt, field_validator
 
 from gte.core.errors import UserError
-from gte.core.params import FILE, Params, Section, unknown
-from gte.core.roster import ENSEMBLE
+from gte.core.params import FILE, Params, Section, suggestion, unknown
 from gte.corpus.prepare import DataSettings
 from gte.io.archives import is_clutter
-from gte.pipeline.model_validation import SHARED_LAYERS as SHARED_LAYERS
+from gte.pipeline.model_choice import ENSEMBLE
 from gte.pipeline.model_validation import check_models
 from gte.pipeline.regress import Tolerances
 from gte.runtime.device import use_device
@@ -21,6 +20,7 @@ from gte.vision.regions import RegionSettings
 from gte.vision.siglip import SiglipSettings
 
 KEYS = ("dataset", "preset", "model", "data_root", "device", "precision", "wordnet")
+OPTIONAL_KEYS = ("only", "threads")  # Older projects lack them.
 SECTIONS = ("tolerances", "presets", "models", "settings")
 
 
@@ -50,32 +50,48 @@ def _check_dataset(params: Params) -> None:
             FILE,
         )
     if not paths.data_root.is_dir():
-        raise UserError(f"data_root, {paths.data_root}, is not a folder.", "Correct it.", FILE)
+        remedy = "Set it to the folder that holds the dataset's folder."
+        raise UserError(f"data_root, {paths.data_root}, is not a folder.", remedy, FILE)
     if not paths.source.is_dir():
         folders = (f.name for f in sorted(paths.data_root.iterdir()) if f.is_dir())
         raise unknown("dataset", paths.dataset, (name for name in folders if not is_clutter(name)))
 
 
-def validate(params: Params) -> None:
+def _check_keys(params: Params) -> None:
+    """`-S +key=value` adds any key, and one that nothing reads must not pass in silence."""
+    known = (*KEYS, *OPTIONAL_KEYS, *SECTIONS)
     for key in params.values:
-        if key not in (*KEYS, *SECTIONS):
-            raise unknown("setting", key, (*KEYS, *SECTIONS))
+        if key not in known:
+            raise unknown("setting", key, known)
     for key in (*KEYS, *SECTIONS):
         if not isinstance(params.get(key), dict) and key in SECTIONS:
             raise UserError(f"{key} holds no settings.", "Restore it from git.", FILE)
-    for key, valid in (("preset", "presets"), ("model", "models")):
-        if str(params.get(key)) not in params.get(valid):
-            raise unknown(key, params.get(key), params.get(valid))
-    for arch in params.get("settings"):
+    presets = params.get("presets")
+    whole = [name for name, one in presets.items() if isinstance(one, dict) and "data" in one]
+    for name in presets:
+        if name not in whole:
+            raise unknown("preset", name, whole)
+    for key, valid in (("preset", presets), ("model", params.get("models"))):
+        if str(params.get(key)) not in valid:
+            raise unknown(key, params.get(key), valid)
+    for arch, by_preset in params.get("settings").items():
         if arch not in (*architectures(), ENSEMBLE):
             raise unknown("architecture under settings", arch, architectures())
+        for name in by_preset if isinstance(by_preset, dict) else ():
+            if name not in presets and suggestion(name, presets):
+                raise unknown(f"preset under settings.{arch}", name, presets)
+
+
+def validate(params: Params) -> None:
+    _check_keys(params)
     _check_dataset(params)
+    _ = params.threads  # Reading it checks it.
     uses_bfloat16(params.get("precision"), use_device(params.get("device")))
     preset = params.section(Preset, "presets", params.preset)
     check_classifier(preset.features.network, preset.features.weights)
     preset.regions.check_network()
+    preset.siglip.check_network()
     wordnet_folder(params.get("wordnet"))
     for name in params.get("tolerances"):
         params.section(Tolerances, "tolerances", name)
-    SiglipSettings.read(params).check_network()
     check_models(params)

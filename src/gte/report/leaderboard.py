@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from gte.artifacts.training_summary import TrainingSummary
 from gte.report.audit_tables import change_cell, filled_panel
 from gte.report.data_tables import missing
 from gte.report.table import (
@@ -27,12 +26,6 @@ def _gain(study: Study, model: str) -> Cell:
     return change_cell({"change": found.mean, "ci": (found.low, found.high), "n": found.n})
 
 
-def _duration(cost: TrainingSummary) -> Cell:
-    seconds = cost.seconds
-    size, unit = (1, "s") if seconds < 600 else (60, "min") if seconds < 36_000 else (3600, "h")
-    return Cell(f"{seconds / size:.0f} {unit}", float(seconds), {"hardware": cost.hardware})
-
-
 def _cells(study: Study, model: str) -> dict[str, Cell]:
     twin, audit, cost = study.twins.get(model), study.audits.get(model), study.costs.get(model)
     return {
@@ -43,19 +36,14 @@ def _cells(study: Study, model: str) -> dict[str, Cell]:
         "Blind twin": text_cell(title_of(twin)) if twin else BLANK,
         "Audit": text_cell(audit["verdict"]) if audit else BLANK,
         "Parameters": count_cell(cost.parameters, in_words=cost.word_parameters) if cost else BLANK,
-        "Training": _duration(cost) if cost else BLANK,
     }
 
 
 def _cost_notes(study: Study) -> list[str]:
-    hardware = sorted({cost.hardware for cost in study.costs.values()} - {""})
-    notes = [
-        "Parameters are the trainable ones, word vectors included. Training is one seed's "
-        f"wall-clock time, without feature extraction, on {' or '.join(hardware)}."
-    ]
+    notes = ["Parameters are the trainable ones, word vectors included."]
     for model, cost in study.costs.items():
         notes += [f"{title_of(model)}: {line}" for line in cost.notes]
-    return notes if hardware else []
+    return notes if study.costs else []
 
 
 def _dev(study: Study, model: str) -> float:

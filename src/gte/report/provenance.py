@@ -4,14 +4,17 @@ import subprocess
 from importlib.metadata import version
 from typing import Any
 
+from gte.artifacts.features import FeatureStore
 from gte.artifacts.formats import Format
 from gte.artifacts.pairs import SUMMARY
-from gte.core.params import Params
-from gte.core.roster import ENSEMBLE
-from gte.core.switches import switched_on
+from gte.artifacts.plan import read_plan
+from gte.core.files import fingerprint
+from gte.core.paths import Paths
+from gte.scoring.study import Study
 from gte.tagging.tag_sets import TagSets
 
 FORMAT = Format("run", 1)
+_FEATURES = ("vector", "regions", "siglip/images", "siglip/text")
 
 
 def git(*arguments: str) -> str | None:
@@ -37,18 +40,18 @@ def tag_checksums(tags: TagSets) -> dict[str, str]:
     return {one.source: one.sha256 for one in vars(tags).values() if one and one.sha256}
 
 
-def describe_run(params: Params, tags: TagSets, networks: dict[str, Any]) -> dict[str, Any]:
-    models = switched_on(params)
-    archs = dict.fromkeys(entry["arch"] for entry in models.values() if entry["arch"] != ENSEMBLE)
+def _networks(paths: Paths) -> dict[str, Any]:
+    stores = {kind: paths.features(kind) for kind in _FEATURES}
+    return {k: FeatureStore.open(store).source for k, store in stores.items() if store.is_dir()}
+
+
+def describe_run(paths: Paths, study: Study) -> dict[str, Any]:
     return {
-        "dataset": params.paths.dataset,
-        "preset": params.preset,
+        "dataset": paths.dataset,
         **code_version("src", "stages", "dvc.yaml"),
-        "checksums": SUMMARY.read_json(params.paths.summary)["checksums"],
-        "tag_checksums": tag_checksums(tags),
-        "networks": networks,
-        "precision": params.get("precision"),
-        "preset_settings": params.get("presets", params.preset),
-        "settings": {arch: params.get("settings", arch, params.preset) for arch in archs},
-        "models": models,
+        "checksums": SUMMARY.read_json(paths.summary)["checksums"],
+        "tag_checksums": tag_checksums(study.tags),
+        "hard_pairs": fingerprint(sorted(study.pairs["hard"]["pair_id"])),
+        "networks": _networks(paths),
+        **read_plan(paths.plan("study"))["run"],
     }

@@ -80,7 +80,10 @@ class World:
 
 
 @contextmanager
-def join_world(device_name: str) -> Iterator[World]:
+def join_world(device_name: str, threads: int | None = None) -> Iterator[World]:
+    """Rounding depends on the number of `threads`. Without one, PyTorch takes every core."""
+    if threads:
+        torch.set_num_threads(threads)
     device, size = use_device(device_name), int(os.getenv("WORLD_SIZE", "1"))
     if size == 1:
         yield World(device)

@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gte.artifacts.pairs import SUMMARY, read_pairs
+from gte.artifacts.pairs import HARD_ORIGIN, SUMMARY, read_pairs
+from gte.artifacts.plan import Plan, read_plan
 from gte.artifacts.records import PREDICTIONS
 from gte.artifacts.task import Task
 from gte.artifacts.training_summary import TrainingSummary
 from gte.core.errors import UserError
-from gte.core.params import Params
 from gte.core.paths import Paths
-from gte.core.roster import obstacle
 from gte.core.schema import FOILED_SPLITS, LABELS, SCORED_SPLITS, Grounding
-from gte.core.switches import needed
 from gte.corpus.describe import (
     describe_overlap,
     describe_shared_pairs,
@@ -26,8 +24,8 @@ from gte.corpus.describe import (
     describe_vectors,
     kept,
 )
+from gte.corpus.prepare import NO_HARD
 from gte.scoring.outcomes import Outcomes, codes, in_seed_order
-from gte.scoring.twins import blind_twins
 from gte.tagging.tag_sets import TagSets
 
 _SEEN_BEFORE = (
@@ -110,83 +108,76 @@ def read_outcomes(
     }
 
 
-def _source(params: Params, summary: dict[str, Any], runs: set[int]) -> str:
-    def setting(*keys: str) -> Any:
-        return params.get("presets", params.preset, *keys)
-
+def _source(name: str, plan: Plan, summary: dict[str, Any], runs: set[int]) -> str:
+    preset = plan["run"]["preset_settings"]
     train, test = (kept(summary["splits"][split]) for split in ("train", "test"))
-    seeds = len(setting("seeds"))
-    local = (
-        f" with the weights of {Path(file).name}"
-        if (file := setting("features", "weights"))
-        else ""
-    )
-    backbone = f"backbone {setting('features', 'network')}{local}"
-    if not (summary["images"] and needed(params, "vector", "grid")):
-        backbone = "no images"
-    if needed(params, "siglip/text"):
+    seeds = len(preset["seeds"])
+    counted = "1 seed" if seeds == 1 else f"{seeds} seeds"
+    if others := sorted(runs - {seeds}):
+        counted += f" ({' or '.join(map(str, others))} for some models)"
+    backbone = "no images"
+    if "features" in plan["feature_stages"]:
+        backbone = f"backbone {preset['features']['network']}"
+        if file := preset["features"]["weights"]:
+            backbone += f" with the weights of {Path(file).name}"
+    if "siglip_text" in plan["feature_stages"]:
         backbone += ", and frozen SigLIP for the models named after it"
-    others = " or ".join(map(str, sorted(runs - {seeds})))
-    counted = f"{seeds} seed{'s' * (seeds > 1)}" + f" ({others} for some models)" * bool(others)
-    derived = " Hard is the test pairs that lstm_h gets wrong." * ("hard" not in summary["splits"])
     return (
-        f"Data: {params.paths.dataset} ({train:,} training and {test:,} test pairs). "
-        f"Preset {params.preset}, {counted}, {backbone}.{derived} "
-        f"{summary['notice'] or ''}"
+        f"Data: {name} ({train:,} training and {test:,} test pairs). "
+        f"Preset {plan['run']['preset']}, {counted}, {backbone}. {summary['notice'] or ''}"
     ).strip()
 
 
-def _about(params: Params, summary: dict[str, Any]) -> list[str]:
+def _about(plan: Plan, summary: dict[str, Any]) -> list[str]:
     lines = [describe_split(split, counts) for split, counts in summary["splits"].items()]
-    lines += [describe_shared_pairs(summary["shared_pairs"])] if "shared_pairs" in summary else []
+    if "shared_pairs" in summary:
+        lines.append(describe_shared_pairs(summary["shared_pairs"]))
     lines.append(describe_vectors(summary["vectors"]))
     if summary["images"]:
-        regions, given = (
-            params.get("presets", params.preset, "regions"),
-            summary.get("region_files"),
-        )
-        made = (
-            f"from {', '.join(given)}"
-            if given
-            else f"{regions['boxes']} boxes on {regions['network']}"
-        )
         lines.append(describe_overlap(summary["shared_images"]))
-        lines += [f"Regions are {made}." for _ in needed(params, "regions")]
+    if "regions" in plan["feature_stages"]:
+        regions = plan["run"]["preset_settings"]["regions"]
+        if given := summary.get("region_files"):
+            lines.append(f"Regions are from {', '.join(given)}.")
+        else:
+            lines.append(f"Regions are {regions['boxes']} boxes on {regions['network']}.")
     return lines
 
 
-def load_study(params: Params, audited: bool = False) -> Study:
+def load_study(paths: Paths, audited: bool = False) -> Study:
     """With `audited`, it holds the report's audit.json."""
-    paths, task = params.paths, Task.read(params.paths.task)
-    summary, pairs = SUMMARY.read_json(paths.summary), scored_pairs(paths)
-    obstacles = {name: obstacle(params, name, task) for name in params.get("models")}
-    models = {name: params.get("models", name) for name, why in obstacles.items() if not why}
+    plan, task = read_plan(paths.plan("study")), Task.read(paths.task)
+    summary, pairs, models = SUMMARY.read_json(paths.summary), scored_pairs(paths), plan["models"]
     counts = {split: found.get("balance", found) for split, found in summary["splits"].items()}
     outcomes = {name: read_outcomes(paths.predictions(name), pairs, task.labels) for name in models}
-    twins = blind_twins(params.get("models"))
+    runs = {len(by_split["test"].seeds) for by_split in outcomes.values()}
+    source = _source(paths.dataset, plan, summary, runs)
+    notes = summary.get("notes", [])
+    if "hard" not in counts:
+        origin = HARD_ORIGIN.read_json(paths.hard_origin)["note"]
+        notes = [*(line for line in notes if line != NO_HARD), origin]
+        if len(pairs["hard"]):
+            source += " Hard is the test pairs that a hypothesis-only LSTM gets wrong."
+    counts["hard"] = {label: int((pairs["hard"]["label"] == label).sum()) for label in task.labels}
+    groundings = {name: Grounding(entry["grounding"]) for name, entry in models.items()}
     return Study(
         name=paths.dataset,
-        source=_source(params, summary, {len(by["test"].seeds) for by in outcomes.values()}),
-        about=_about(params, summary),
-        counts=counts
-        | {"hard": {x: int((pairs["hard"]["label"] == x).sum()) for x in task.labels}},
+        source=source,
+        about=_about(plan, summary),
+        counts=counts,
         pairs={split: pairs[split] for split in ("test", "hard")},
         outcomes=outcomes,
-        twins={name: twin for name, twin in twins.items() if {name, twin} <= models.keys()},
+        twins={name: twin for name, twin in plan["twins"].items() if twin in models},
         costs={name: cost for name in models if (cost := TrainingSummary.read(paths.cost(name)))},
         tags=TagSets.read(paths.tags),
         histories={name: pd.read_csv(paths.history(name)) for name in models},
         labels=task.labels,
-        left_out={name: why for name, why in obstacles.items() if why},
+        left_out=plan["models_left_out"],
         audits=json.loads((paths.reports / "audit.json").read_bytes()) if audited else {},
-        notes=summary.get("notes", []),
-        premise_free=tuple(
-            n for n, e in models.items() if not Grounding(e["grounding"]).reads_premise
-        ),
-        caveats=[_SEEN_BEFORE for _ in needed(params, "siglip/text")],
+        notes=notes,
+        premise_free=tuple(name for name, one in groundings.items() if not one.reads_premise),
+        caveats=[_SEEN_BEFORE] if "siglip_text" in plan["feature_stages"] else [],
         hard_from=()
-        if "hard" in counts
-        else tuple(
-            n for n, e in models.items() if (e["arch"], e["grounding"]) == ("lstm", Grounding.H)
-        ),
+        if "hard" in summary["splits"]
+        else tuple(name for name, one in groundings.items() if one is Grounding.H),
     )

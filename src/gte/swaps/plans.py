@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from gte.batching.derangement import derangement
-from gte.core.params import Params, Section
+from gte.core.params import Section
 
 LEAST_SIMILAR, MOST_SIMILAR, MEAN = "least_similar", "most_similar", "mean"
 FEWEST_FOR_EMAP = 100
@@ -19,10 +19,6 @@ class AuditSettings(Section):
     seed: NonNegativeInt = 0
     margin: PositiveFloat = 1  # points of accuracy
     max_flips: PositiveFloat = 2  # percent of predictions
-
-    @classmethod
-    def read(cls, params: Params) -> "AuditSettings":
-        return params.optional_preset_section(cls, "audit")
 
 
 def random_swaps(image_ids: Iterable[str], settings: AuditSettings) -> dict[str, dict[str, str]]:

@@ -18,12 +18,12 @@ from gte.batching.examples import Examples
 from gte.batching.feed import FeatureFeed
 from gte.batching.lexicon import RESERVED, Lexicon
 from gte.core.errors import UserError
-from gte.core.files import fingerprint, loaded_code, replacing
+from gte.core.files import fingerprint, replacing
 from gte.core.paths import Paths
 from gte.core.schema import LABELS
 from gte.layers.architecture import Architecture, Inputs
 from gte.runtime.distributed import World
-from gte.training.folders import LEFT_OUT, is_left_out
+from gte.training.model_folders import why_left_out
 from gte.training.spec import Spec
 
 FORMAT = Format("model", 2)  # Version 1 had only the three labels of NLI, and no network.
@@ -94,7 +94,7 @@ class Blueprint:
             "text_source": self.text_source,
             "lexicon": asdict(self.lexicon),
             # So the folder changes with the training code, and later stages need not list that.
-            "code": fingerprint(loaded_code()),
+            "code": self.spec.code_checksum(),
         }
         with replacing(folder) as partial:
             FORMAT.write_json(partial / "model.json", content)
@@ -106,8 +106,8 @@ class Blueprint:
 
     @classmethod
     def read(cls, folder: Path) -> "Blueprint":
-        if is_left_out(folder):
-            raise UserError((folder / LEFT_OUT).read_text("utf-8").strip(), "Use another.", folder)
+        if reason := why_left_out(folder):
+            raise UserError(f"this model is left out, because {reason}.", "Use another.", folder)
         if not (folder / "model.json").is_file():
             raise UserError(
                 "no saved model here.", "Name a folder such as build/demo/models/esim.", folder

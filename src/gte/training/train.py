@@ -9,7 +9,6 @@ from torch import nn
 
 from gte.artifacts.features import NETWORK
 from gte.artifacts.pairs import count_tokens, read_pairs
-from gte.artifacts.task import Task
 from gte.artifacts.training_summary import TrainingSummary
 from gte.artifacts.vocabulary import Vocabulary
 from gte.batching.derangement import derangement
@@ -19,9 +18,9 @@ from gte.core.errors import UserError
 from gte.core.files import sha256, write_text
 from gte.core.params import FILE
 from gte.core.paths import Paths
+from gte.core.schema import LABELS
 from gte.layers.encoders import Words
 from gte.runtime.distributed import World
-from gte.training.folders import leave_out
 from gte.training.loop import Trainer, seed_torch
 from gte.training.predict import BATCH_SIZE
 from gte.training.saved import Blueprint, open_feeds
@@ -53,38 +52,45 @@ def _with_shuffled_images(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(image_id=pairs["image_id"].map(derangement(pairs["image_id"], 0)))
 
 
-def _cost(model: nn.Module, seconds: float, trainer: Trainer) -> TrainingSummary:
+def _summary(model: nn.Module, seconds: float, trainer: Trainer) -> TrainingSummary:
     def count(*parts: nn.Module) -> int:
         return sum(w.numel() for part in parts for w in part.parameters() if w.requires_grad)
 
     world, examples, threads = trainer.world, trainer.train, torch.get_num_threads()
-    hardware = f"{threads} CPU thread{'s' * (threads > 1)}"
-    if world.device.type != "cpu":
+    if world.device.type == "cpu":
+        hardware = "1 CPU thread" if threads == 1 else f"{threads} CPU threads"
+    else:
         hardware = torch.cuda.get_device_name() if world.device.type == "cuda" else "MPS"
-    unparsed = (
-        f"{examples.unparsed:,} of {examples.distinct_sentences:,} distinct training sentences "
-        "have no parse, and get balanced trees."
-    )
+    if world.size > 1:
+        hardware += f" in each of {world.size} processes"
+    notes = []
+    if examples.unparsed:
+        notes.append(
+            f"{examples.unparsed:,} of {examples.distinct_sentences:,} distinct training "
+            "sentences have no parse, and get balanced trees."
+        )
     return TrainingSummary(
         parameters=count(model),
         word_parameters=count(*(part for part in model.modules() if isinstance(part, Words))),
         seconds=round(seconds, 1),
-        hardware=hardware + f" in each of {world.size} processes" * (world.size > 1),
+        hardware=hardware,
         precision="bfloat16" if trainer.bfloat16 else "float32",
-        notes=[unparsed] * bool(examples.unparsed),
+        notes=notes,
     )
 
 
 def train(
-    name: str, spec: Spec, seeds: Sequence[int], precision: str, paths: Paths, world: World
+    name: str,
+    spec: Spec,
+    seeds: Sequence[int],
+    precision: str,
+    paths: Paths,
+    world: World,
+    labels: Sequence[str] = LABELS,
 ) -> None:
-    task = Task.read(paths.task)
-    if obstacle := task.obstacle(spec.grounding):
-        if world.leads:
-            leave_out(name, obstacle, paths)
-        return
     files = [paths.pairs("train"), paths.pairs("dev")]
-    pairs = [read_pairs(file, _COLUMNS + _PARSES * spec.reads_trees) for file in files]
+    columns = _COLUMNS + _PARSES if spec.reads_trees else _COLUMNS
+    pairs = [read_pairs(file, columns) for file in files]
     if spec.settings.shuffle_images and spec.grounding.reads_image:
         pairs = list(map(_with_shuffled_images, pairs))
     spec, vocabulary = _fitted_to(spec, Vocabulary.load(paths.vocabulary))
@@ -97,18 +103,16 @@ def train(
         image_width=feed.store.width if feed else 0,
         feature_source=feed.store.source if feed else None,
         seeds=list(seeds),
-        labels=task.labels,
+        labels=tuple(labels),
         text_width=text.store.width if text else 0,
         text_source=text.store.source if text else None,
     )
     on_train, on_dev = (blueprint.examples(split, feed, text) for split in pairs)
-    trainer = Trainer(
-        spec.settings, on_train, on_dev, world, uses_bfloat16(precision, world.device)
-    )
-
+    bfloat16 = uses_bfloat16(precision, world.device)
+    trainer = Trainer(spec.settings, on_train, on_dev, world, bfloat16)
     stores = [one.store for one in (text, feed) if one]
     files += [*sorted(paths.vocabulary.iterdir()), *(f for store in stores for f in store.files)]
-    inputs = spec.as_json(), task.labels, trainer.bfloat16, [sha256(file) for file in files]
+    inputs = spec.code_checksum(), spec.as_json(), labels, bfloat16, list(map(sha256, files))
     with world.scratch(paths.scratch(f"train-{name}"), inputs) as scratch:
         weights, history, seconds = {}, [], 0.0
         for seed in seeds:
@@ -119,14 +123,15 @@ def train(
             model.calibrate(on_train.batches(sample, world.device))
             file = scratch / f"seed-{seed}.safetensors"
             state = trainer.fit(model, seed, file, f"{name}, seed {seed}")
-            weights[seed], seconds = state.best, seconds + state.seconds / len(seeds)
+            weights[seed] = state.best
+            seconds += state.seconds / len(seeds)
             history += [{"seed": seed, **asdict(epoch)} for epoch in state.history]
         if world.leads:
             curves = pd.DataFrame(history).to_csv(index=False, float_format="%.6g")
             write_text(paths.history(name), curves)
-            (cost := _cost(model, seconds, trainer)).write(paths.cost(name))
-            for line in cost.notes:
+            summary = _summary(model, seconds, trainer)
+            summary.write(paths.cost(name))
+            for line in summary.notes:
                 note(f"{name}: {line}")
-            blueprint.save(
-                paths.model(name), weights, stores[0].folder / NETWORK if stores else None
-            )
+            network = stores[0].folder / NETWORK if stores else None
+            blueprint.save(paths.model(name), weights, network)

@@ -11,6 +11,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from gte.artifacts.image_list import Picture
+from gte.core.files import source_checksum
 from gte.io.images import open_picture
 from gte.runtime.distributed import World
 from gte.runtime.threads import ahead
@@ -85,5 +86,6 @@ def extract(
         source=extractor.source,
         networks={kind: extractor.files for kind in stores if with_network and kind != "boxes"},
     )
-    with world.scratch(scratch, work.source, extractor.batch_size, pictures, [*stores]) as folder:
+    inputs = source_checksum("vision", "io"), work.source, extractor.batch_size, pictures, [*stores]
+    with world.scratch(scratch, inputs) as folder:
         fill(work, stores, folder, world)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gte.core.errors import UserError
 from gte.core.files import sha256
-from gte.core.params import FILE, Params, Section
+from gte.core.params import FILE, Section
 from gte.vision.extract import Extractor
 from gte.vision.networks import WEIGHTS, load_transformer, network_file
 
@@ -20,10 +20,6 @@ class SiglipSettings(Section):
     network: str = "google/siglip-base-patch16-224"
     weights: Path | None = None
     batch_size: PositiveInt = 8
-
-    @classmethod
-    def read(cls, params: Params) -> "SiglipSettings":
-        return params.optional_preset_section(cls, "siglip")
 
     def check_network(self) -> None:
         if not self.network.startswith("google/siglip-"):

@@ -13,6 +13,7 @@ from torch.nn.functional import layer_norm
 
 from gte.core.console import note
 from gte.core.errors import UserError
+from gte.core.files import source_checksum
 from gte.runtime.distributed import World
 from gte.vision.networks import WEIGHTS
 from gte.vision.siglip import CONFIG, TOKENIZER, SiglipSettings, load_tower
@@ -117,5 +118,5 @@ def embed_sentences(
     long = (one for one in distinct if len(one.encode()) >= tower.length - 1)
     if world.leads and (cut := sum(len(tower.pieces(one)[0]) >= tower.length for one in long)):
         note(f"SigLIP reads {tower.length - 1} word pieces; sentences that have more: {cut:,}.")
-    with world.scratch(scratch, work.source, step, distinct) as folder:
+    with world.scratch(scratch, source_checksum("vision"), work.source, step, distinct) as folder:
         fill(work, {"sentences": store}, folder, world)

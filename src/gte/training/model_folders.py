@@ -1,15 +1,16 @@
 """The `train` stage's outputs where nothing is trained, and the receipts that ensembles watch."""
 
+import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from gte.artifacts.formats import Format
 from gte.artifacts.training_summary import TrainingSummary
-from gte.core.console import note
 from gte.core.errors import UserError
 from gte.core.files import fingerprint, replacing, sha256, write_text
 from gte.core.paths import Paths
+from gte.core.schema import Grounding
 
 FORMAT = Format("ensemble", 1)
 LEFT_OUT = "left-out.txt"  # stands in a model's folder if it does not run
@@ -17,8 +18,17 @@ RECEIPTS = "trained"  # under features/, since an entry can name no other depend
 _MEMBERS = "ensemble.json"
 
 
-def is_left_out(folder: Path) -> bool:
-    return (folder / LEFT_OUT).is_file()
+def why_left_out(folder: Path) -> str | None:
+    file = folder / LEFT_OUT
+    if not file.is_file():
+        return None
+    return file.read_text("utf-8").strip().partition("because ")[2].removesuffix(".")
+
+
+def reads_image(folder: Path) -> bool:
+    """Without loading the model. Ensembles are blind."""
+    file = folder / "model.json"
+    return file.is_file() and Grounding(json.loads(file.read_bytes())["grounding"]).reads_image
 
 
 def _nothing_trained(name: str, paths: Paths, *notes: str) -> None:
@@ -28,7 +38,7 @@ def _nothing_trained(name: str, paths: Paths, *notes: str) -> None:
 
 def leave_out(name: str, obstacle: str, paths: Paths) -> None:
     """DVC cannot skip a stage, so the outputs say why they are empty."""
-    note(message := f"{name} is left out, because {obstacle}.")
+    message = f"{name} is left out, because {obstacle}."
     with replacing(paths.model(name)) as partial:
         write_text(partial / LEFT_OUT, message + "\n")
     _nothing_trained(name, paths)
@@ -56,6 +66,7 @@ def member_folders(folder: Path) -> list[Path]:
 
 
 def write_receipt(name: str, features: str, paths: Paths) -> None:
+    """A checksum of the model, in the folder that an ensemble of such models depends on."""
     files = (file for file in sorted(paths.model(name).iterdir()) if file.is_file())
     receipt = paths.features(RECEIPTS) / features / f"{name}.txt"
     write_text(receipt, fingerprint(*map(sha256, files)) + "\n")

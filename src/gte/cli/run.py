@@ -1,0 +1,30 @@
+"""`gte run`."""
+
+from argparse import Namespace
+
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+
+from gte.cli.output import show
+from gte.core.errors import UserError
+from gte.core.params import Params
+from gte.pipeline.experiment import save_experiment, set_params
+from gte.pipeline.runner import run_stages
+from gte.pipeline.slots import make_slots
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.set_param:
+        set_params(arguments.set_param)
+    slots = make_slots(Params.read(), arguments.jobs)
+    try:
+        with Repo() as repo:
+            changed = run_stages(repo, arguments.targets, slots)
+            experiment = save_experiment(repo) if arguments.set_param else None
+    except DvcException as error:
+        remedy = "`dvc stage list` names the stages, and `dvc status` what each lacks."
+        raise UserError(f"DVC stopped: {error}", remedy) from None
+    text = f"{len(changed)} stages were brought up to date." if changed else "All is up to date."
+    if experiment:
+        text += f" The experiment is {experiment}."
+    show(arguments, {"stages": changed, "experiment": experiment}, text)

@@ -1,0 +1,102 @@
+"""From `params.yaml` and the dataset's task to a plan for each stage.
+
+DVC has no conditionals, and hashes a section of params whole. A stage that reads only its plan
+reruns exactly when its own work changes.
+"""
+
+from typing import Any
+
+from gte.artifacts.plan import FORMAT, LEFT_OUT, Plan
+from gte.artifacts.task import Task
+from gte.core.files import replacing, sha256
+from gte.core.params import Params
+from gte.pipeline.model_choice import ENSEMBLE, Entries, members_of, switched_on, why_not
+from gte.scoring.twins import blind_twins, shuffled_controls
+from gte.tagging.wordnet import wordnet_folder
+
+# For each stage that makes features: its section of a preset, and the names under `features` or
+# `foils` by which an entry asks for it.
+FEATURE_STAGES = {
+    "features": ("features", {"vector", "grid"}),
+    "regions": ("regions", {"regions"}),
+    "siglip_images": ("siglip", {"siglip", "siglip/images"}),
+    "siglip_text": ("siglip", {"siglip", "siglip/text"}),
+}
+
+
+def run_settings(params: Params) -> dict[str, Any]:
+    """The settings that a report depends on, as run.json records them."""
+    models = switched_on(params)
+    archs = [entry["arch"] for entry in models.values() if entry["arch"] != ENSEMBLE]
+    return {
+        "preset": params.preset,
+        "precision": params.get("precision"),
+        "preset_settings": params.get("presets", params.preset),
+        "settings": {arch: params.get("settings", arch, params.preset) for arch in archs},
+        "models": models,
+    }
+
+
+def _model_plan(params: Params, name: str, task: Task) -> Plan:
+    entry = params.get("models", name)
+    if members := members_of(entry):
+        return {"members": members}
+    settings = params.get("settings", entry["arch"], params.preset) | (entry.get("settings") or {})
+    return {
+        "arch": entry["arch"],
+        "grounding": entry["grounding"],
+        "settings": settings,
+        "seeds": settings.get("seeds") or params.get("presets", params.preset, "seeds"),
+        "precision": params.get("precision"),
+        "labels": task.labels,
+    }
+
+
+def _feature_plans(params: Params, running: Entries) -> dict[str, Plan]:
+    asked_for = {entry[key] for entry in running.values() for key in ("features", "foils")}
+    preset, plans = params.get("presets", params.preset), {}
+    for stage, (section, names) in FEATURE_STAGES.items():
+        if names & asked_for:
+            plans[stage] = preset.get(section, {})
+        else:
+            plans[stage] = {LEFT_OUT: "no model that runs reads these"}
+    return plans
+
+
+def _tags_plan(params: Params) -> Plan:
+    """WordNet may lie outside the project, where DVC would miss its arrival or a change."""
+    folder = wordnet_folder(params.get("wordnet"), params.paths.source)
+    files = sorted([*folder.glob("data.*"), *folder.glob("*.exc")]) if folder else []
+    return {"wordnet": params.get("wordnet"), "checksums": list(map(sha256, files))}
+
+
+def make_plans(params: Params, task: Task) -> dict[str, Plan]:
+    """By their paths in the folder of plans, without the ending."""
+    models = params.get("models")
+    left_out = {name: why for name in models if (why := why_not(params, name, task))}
+    running = {name: entry for name, entry in models.items() if name not in left_out}
+    plans = _feature_plans(params, running)
+    feature_stages = [stage for stage, plan in plans.items() if LEFT_OUT not in plan]
+    for name, why in left_out.items():
+        plans[f"models/{name}"] = {LEFT_OUT: why}
+    for name in running:
+        plans[f"models/{name}"] = _model_plan(params, name, task)
+    plans["tags"] = _tags_plan(params)
+    plans["audit"] = params.get("presets", params.preset).get("audit", {})
+    plans["study"] = {
+        "run": run_settings(params),
+        "models": running,
+        "models_left_out": left_out,
+        "twins": {name: twin for name, twin in blind_twins(models).items() if name in running},
+        "controls": shuffled_controls(models),
+        "feature_stages": feature_stages,
+    }
+    return plans
+
+
+def write_plans(params: Params) -> dict[str, Plan]:
+    plans = make_plans(params, Task.read(params.paths.task))
+    with replacing(params.paths.plans) as folder:
+        for name, plan in plans.items():
+            FORMAT.write_json(folder / f"{name}.json", plan)
+    return plans

@@ -1,0 +1,138 @@
+"""`dvc repro`, with independent stages side by side.
+
+DVC decides what is stale and keeps its caches, all from this process's main thread. dvc.lock is
+written once, at the end; after a kill, DVC's run cache restores the stages that had finished.
+"""
+
+import logging
+import os
+import subprocess
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from graphlib import TopologicalSorter
+from typing import Any
+
+from dvc.repo import Repo, lock_repo
+from dvc.repo.reproduce import collect_stages, get_active_graph, plan_repro
+from dvc.stage.cache import RunCacheNotFoundError
+from networkx import ancestors
+
+from gte.core.console import note
+from gte.core.errors import UserError
+from gte.pipeline.progress import Progress
+from gte.pipeline.slots import Slot
+
+Stage = Any  # DVC's
+
+
+def _execute(stage: Stage, slot: Slot) -> int:
+    """The command's exit status. Its output is passed on line by line, above the progress bar."""
+    variables = {"DVC_ROOT": stage.repo.root_dir, "DVC_STAGE": stage.addressing}
+    with subprocess.Popen(
+        " && ".join(stage.cmd) if isinstance(stage.cmd, list) else stage.cmd,
+        shell=True,
+        cwd=stage.wdir,
+        env=os.environ | variables | slot,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            if line.strip():
+                note(line.rstrip())
+    return process.returncode
+
+
+class _Run:
+    def __init__(self, repo: Repo, targets: Sequence[str], slots: list[Slot]) -> None:
+        graph = get_active_graph(repo.index.graph)  # An edge leads to the stage that comes first.
+        stages = plan_repro(graph, collect_stages(repo, targets or ["dvc.yaml"]))
+        self.order = TopologicalSorter({stage: list(graph.successors(stage)) for stage in stages})
+        self.order.prepare()
+        self.dependants = {stage: len(ancestors(graph, stage)) for stage in stages}
+        self.progress = Progress([stage.addressing for stage in stages], len(slots))
+        self.free = list(slots)
+        self.ready: list[Stage] = []
+        self.running: dict[Future[int], tuple[Stage, Slot]] = {}
+        self.updated: list[Stage] = []
+        self.failed: list[str] = []
+
+    def _done(self, stage: Stage) -> None:
+        self.order.done(stage)
+        self.progress.finish(stage.addressing)
+
+    def _record(self, stage: Stage) -> None:
+        cached = all(out.use_cache or out.is_metric or out.is_plot for out in stage.outs)
+        stage.save(run_cache=cached)
+        stage.commit()
+        self.updated.append(stage)
+        self._done(stage)
+
+    def _begin(self, stage: Stage, pool: ThreadPoolExecutor) -> None:
+        if not stage.changed():
+            self._done(stage)
+        elif stage.frozen or not stage.cmd:  # such as data.dvc, which DVC only hashes
+            stage.run()
+            stage.dump(update_pipeline=False)
+            self._done(stage)
+        else:
+            stage.remove_outs()
+            try:
+                stage.repo.stage_cache.restore(stage)
+            except RunCacheNotFoundError:
+                slot = self.free.pop(0)
+                self.running[pool.submit(_execute, stage, slot)] = stage, slot
+                self.progress.start(stage.addressing)
+            else:
+                self._record(stage)
+
+    def _collect(self) -> None:
+        for future in wait(self.running, timeout=5, return_when=FIRST_COMPLETED).done:
+            stage, slot = self.running.pop(future)
+            self.free.append(slot)
+            if future.result() == 0:
+                self._record(stage)
+            else:
+                self.failed.append(stage.addressing)
+                if self.running:
+                    note(f"{stage.addressing} failed. The stages under way may finish.")
+        self.progress.show()
+
+    def _write_lock(self) -> None:
+        by_file = defaultdict(list)
+        for stage in sorted(self.updated, key=list(self.dependants).index):
+            by_file[stage.path].append(stage)
+        for stages in by_file.values():
+            stages[0].dvcfile.dump_stages(stages, update_pipeline=False)
+
+    def to_the_end(self) -> None:
+        try:
+            with ThreadPoolExecutor(len(self.free)) as pool, self.progress.bar:
+                while self.running or (self.order.is_active() and not self.failed):
+                    self.ready += self.order.get_ready()
+                    if self.ready and self.free and not self.failed:
+                        # What most stages wait for goes first, so that no core idles at the end.
+                        stage = max(self.ready, key=self.dependants.__getitem__)
+                        self.ready.remove(stage)
+                        self._begin(stage, pool)
+                    else:
+                        self._collect()
+        finally:
+            self._write_lock()
+
+
+def run_stages(repo: Repo, targets: Sequence[str], slots: list[Slot]) -> list[str]:
+    """Bring `targets`, or all stages, up to date. Returns the names of those that changed."""
+    logging.getLogger("dvc").setLevel(logging.WARNING)
+    with lock_repo(repo), repo.scm_context(quiet=True):
+        run = _Run(repo, targets, slots)
+        run.to_the_end()
+    if run.failed:
+        raise UserError(
+            f"{' and '.join(run.failed)} failed, with the message above.",
+            "Once its cause is removed, run the command again; finished work is kept.",
+        )
+    return [stage.addressing for stage in run.updated]

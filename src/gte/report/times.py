@@ -1,0 +1,16 @@
+"""How long each model trained. Times differ from run to run, so they stay out of the report."""
+
+from pathlib import Path
+
+from gte.core.files import write_text
+from gte.report import escape
+from gte.report.render import csv_text
+from gte.scoring.study import Study
+
+
+def write_times(study: Study, path: Path) -> None:
+    rows = [["model", "seconds_per_seed", "hardware", "precision"]]
+    for model, summary in study.costs.items():
+        cells = [model, str(summary.seconds), summary.hardware, summary.precision]
+        rows.append(list(map(escape.spreadsheet, cells)))
+    write_text(path, csv_text(rows))
