@@ -15,9 +15,9 @@ from gte.batching.lexicon import RESERVED, Lexicon
 from gte.core.params import Params
 from gte.core.schema import LABELS
 from gte.layers.architecture import Architecture
+from gte.pipeline.model_validation import read_spec
 from gte.runtime.distributed import World
 from gte.training.saved import Blueprint
-from gte.training.spec import Spec
 
 ROOT = Path(__file__).parents[1]
 WORDS, VECTOR_WIDTH, BATCH_SIZE = 42_000, 300, 64
@@ -79,7 +79,7 @@ class Workload:
     def __init__(self, name: str, pairs: int, folder: Path, world: World) -> None:
         params = Params.read(ROOT / "params.yaml")
         params.values["preset"] = "paper"
-        self.spec = Spec.read(params, name)
+        self.spec = read_spec(params, name)
         self.lexicon = Lexicon(make_words(WORDS), string.ascii_lowercase, False)
         images, kind = -(-pairs // PAIRS_PER_PREMISE), self.spec.features
         self.pairs = make_pairs(pairs, images, self.lexicon.words)

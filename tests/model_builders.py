@@ -15,9 +15,9 @@ from gte.batching.feed import FeatureFeed
 from gte.batching.lexicon import RESERVED, Lexicon
 from gte.core.params import Params
 from gte.core.schema import LABELS
+from gte.pipeline.model_validation import read_spec
 from gte.runtime.distributed import World
 from gte.training.saved import Blueprint
-from gte.training.spec import Spec
 
 CPU = torch.device("cpu")
 ALONE = World(CPU)
@@ -32,7 +32,7 @@ def spec_of(name, preset="quick", **settings):
     params.values["preset"] = preset
     entry = params.values["models"][name]
     entry["settings"] = entry.get("settings", {}) | settings
-    return Spec.read(params, name)
+    return read_spec(params, name)
 
 
 def random_pairs(count, seed=0):

@@ -1,6 +1,7 @@
 """Synthetic datasets in users' formats, and the pipeline's stages run in this process."""
 
 import base64
+import json
 import runpy
 
 import numpy as np
@@ -57,9 +58,11 @@ def run_stages(folder, models, weights=None, more=None, epochs=3, siglip=None):
     quick["siglip"]["weights"] = siglip and str(siglip)
     for presets in params["settings"].values():
         presets["quick"]["epochs"] = epochs
-    (folder / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+    (folder / "params.yaml").write_text(
+        yaml.safe_dump(json.loads(json.dumps(params)), sort_keys=False)
+    )
     for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
-        if name.startswith("code_"):  # Only DVC reads what these write.
+        if name.startswith("code_"):  # They have no script.
             continue
         main = runpy.run_path(ROOT / "stages" / f"{name}.py")["main"]
         for arguments in [[model] for model in params["models"]] if "foreach" in stage else [[]]:

@@ -96,7 +96,9 @@ class Project:
         return yaml.safe_load((self.folder / "params.yaml").read_text())
 
     def write_params(self, params):
-        (self.folder / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+        (self.folder / "params.yaml").write_text(
+            yaml.safe_dump(json.loads(json.dumps(params)), sort_keys=False)
+        )
 
     def read_json(self, name):
         return json.loads((self.folder / name).read_text())

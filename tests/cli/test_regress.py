@@ -35,7 +35,7 @@ def write(tmp_path, monkeypatch):
     reports(metrics(), dataset="long run")
     project.commit()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(regress, "stale_stages", lambda paths: {})
+    monkeypatch.setattr(regress, "stale_stages", lambda params, run: {})
     return reports
 
 
@@ -78,7 +78,7 @@ def test_the_projects_own_reports_pass_against_themselves(gte, tmp_path, monkeyp
     shutil.copytree(ROOT / "reports", tmp_path / "reports")
     project.commit()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(regress, "stale_stages", lambda paths: {})
+    monkeypatch.setattr(regress, "stale_stages", lambda params, run: {})
     assert gte.json("regress", "HEAD")["skipped"] == []
 
 

@@ -81,9 +81,7 @@ def derive_hard_split(paths: Paths, world: World) -> tuple[pd.DataFrame, str]:
             "would be no harder than other pairs."
         )
     if on_test.all():
-        return test[
-            :0
-        ], "There is no hard split: a hypothesis-only LSTM gets every test pair right."
+        return test[:0], "There is no hard split: a hypothesis-only LSTM makes no error on test."
     return test[~on_test], (
         f"The hard split is the {int((~on_test).sum()):,} test pairs that a hypothesis-only LSTM "
         "with fixed settings gets wrong."
