@@ -12,7 +12,8 @@ from gte.audit.user_models import ORIGINAL, audit_predictions, plans
 from gte.core.errors import UserError
 from gte.core.params import parse
 from gte.corpus.labels import spelling
-from gte.scoring.selection import Predictions, Selection, comparison_of, score_of
+from gte.scoring.results import comparison_of, score_of
+from gte.scoring.selection import Predictions, Selection
 from gte.swaps.plans import AuditSettings
 
 if TYPE_CHECKING:

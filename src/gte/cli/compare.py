@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from gte.cli.outcomes import load_outcomes
 from gte.cli.output import show
-from gte.scoring.selection import comparison_of
+from gte.scoring.results import comparison_of
 
 
 def compare(arguments: Namespace) -> None:

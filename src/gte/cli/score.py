@@ -5,7 +5,7 @@ from argparse import Namespace
 from gte.cli.outcomes import load_outcomes
 from gte.cli.output import show
 from gte.scoring.bootstrap import estimate
-from gte.scoring.selection import score_of
+from gte.scoring.results import score_of
 
 
 def score(arguments: Namespace) -> None:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from statistics import mean
-from typing import Any
 
 import pandas as pd
 
@@ -16,8 +14,6 @@ from gte.corpus.gold import Gold, read_gold
 from gte.corpus.labels import spelling
 from gte.corpus.prediction_file import PredictionFile, frame_predictions, read_predictions
 from gte.scoring.alignment import align
-from gte.scoring.bootstrap import estimate
-from gte.scoring.comparison import compare
 from gte.scoring.outcomes import Outcomes
 
 Predictions = Path | str | pd.DataFrame
@@ -72,29 +68,3 @@ class Selection:
 
     def outcomes(self, *sources: Predictions) -> list[Outcomes]:
         return self.aligned([self.read(source) for source in sources])
-
-
-def score_of(outcomes: Outcomes) -> dict[str, Any]:
-    overall = estimate(outcomes.right, outcomes.pairs["image_id"])
-    interval = [round(overall.low, 4), round(overall.high, 4)]
-    return {**outcomes.score(), "ci": interval, "runs": overall.runs, "sd": overall.sd}
-
-
-def comparison_of(a: Outcomes, b: Outcomes) -> dict[str, Any]:
-    found = compare(a, b)
-    change, seeds = found.difference, max(a.seeds, b.seeds, key=len)
-    runs = zip(seeds, found.only_a, found.only_b, found.p_values, strict=True)
-    return {
-        "only_a": mean(found.only_a),
-        "only_b": mean(found.only_b),
-        "difference": round(change.mean, 4),
-        "ci": [round(change.low, 4), round(change.high, 4)],
-        "p_value": found.p_value,
-        "sd": change.sd,
-        "n": len(a),
-        "a": a.score(),
-        "b": b.score(),
-        "runs": [
-            dict(zip(("seed", "only_a", "only_b", "p_value"), run, strict=True)) for run in runs
-        ],
-    }
