@@ -1,6 +1,10 @@
 PYTHON ?= python3
+# A build from PyTorch's own index in place of PyPI's, such as cpu or cu126.
+TORCH ?=
 BIN := .venv/bin
-INSTALLED := .venv/installed
+PIP := $(BIN)/pip install --constraint constraints.txt
+INSTALLED := .venv/installed$(TORCH)
+DEV_TOOLS := .venv/dev-tools
 
 .PHONY: repro paper test lint published install
 
@@ -12,12 +16,13 @@ paper: $(INSTALLED)
 	$(BIN)/gte check --strict data/vsnli
 	$(BIN)/gte run -S data_root=data -S dataset=vsnli -S preset=paper
 
-test: $(INSTALLED)
+test: $(DEV_TOOLS)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-lint: $(INSTALLED)
+lint: $(DEV_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 published: $(INSTALLED)
@@ -28,5 +33,12 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("error: this needs Python 3.11 or later. Name one: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+ifneq ($(TORCH),)
+	$(PIP) --no-deps --force-reinstall --index-url https://download.pytorch.org/whl/$(TORCH) torch torchvision
+endif
+	$(PIP) --editable .
+	touch $@
+
+$(DEV_TOOLS): $(INSTALLED)
+	$(PIP) --editable '.[dev]'
 	touch $@

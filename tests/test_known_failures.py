@@ -11,7 +11,6 @@ import pytest
 import torch
 from builders import write_dataset, write_store
 from model_builders import ALONE, CPU, MODELS, Rig, spec_of
-from source_imports import ROOT
 
 from gte.artifacts.pairs import read_pairs
 from gte.batching.examples import Examples
@@ -47,6 +46,7 @@ def test_weights_are_refused_beside_a_rebuilt_vocabulary(tmp_path):
     rig.blueprint.save(tmp_path / "model", {0: rig.model().state_dict()})
     stored = json.loads((tmp_path / "model/model.json").read_text())
     stored["lexicon"]["words"].sort()
+    del stored["checksum"]  # as in release 0.2
     (tmp_path / "model/model.json").write_text(json.dumps(stored))
     with pytest.raises(UserError, match="another lexicon"):
         Blueprint.read(tmp_path / "model").load(tmp_path / "model", 0)
@@ -61,15 +61,6 @@ def test_rows_without_a_gold_label_are_counted_and_never_trained_on(tmp_path, mo
     summary = prepare(paths, DataSettings(drop_missing_images=True, vectors=None), "quick")
     assert summary["splits"]["train"]["unlabelled"] == 1
     assert read_pairs(paths.pairs("train"))["pair_id"].tolist() == ["r0", "r1", "r2", "r3"]
-
-
-def test_a_report_states_its_seeds_coverage_and_settings():
-    page, run = ((ROOT / "reports/demo" / name).read_text() for name in ("README.md", "run.json"))
-    for stated in ("1 seed", "Each model is one run", "% of the tokens"):
-        assert stated in page
-    assert (
-        json.loads(run)["settings"]["esim"].items() <= spec_of("esim").settings.model_dump().items()
-    )
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name.endswith("_hi")])

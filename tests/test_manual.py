@@ -62,7 +62,7 @@ def finished(tmp_path_factory, resnet_weights):
     project.write_params(params)
     write_pictures(project.folder / "data/mine/pictures", (table := pair_table())["image"])
     table.to_csv(project.folder / "data/mine/pairs.csv", index=False)
-    project.run("dvc", "repro")
+    project.run("gte", "run")
     project.commit()
     project.run("git", "branch", "--move", "--force", "main")
     return project

@@ -9,6 +9,7 @@ MOVED = {
     "gte.data": "gte.batching",
     "gte.data.batch": "gte.batching.batch",
     "gte.data.lexicon": "gte.batching.lexicon",
+    "gte.data.tokens": "gte.corpus.tokens",
     "gte.data.trees": "gte.batching.trees",
     "gte.errors": "gte.core.errors",
     "gte.models.base": "gte.layers.architecture",

@@ -1,10 +1,14 @@
 """Downloads from a server on loopback that misbehaves."""
 
+import errno
 import gzip
 import hashlib
 import random
 import shutil
 import threading
+import time
+from contextlib import suppress
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -25,6 +29,11 @@ class Handler(BaseHTTPRequestHandler):
         fault = server.faults[min(len(server.starts), len(server.faults) - 1)]
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         server.starts.append(start)
+        if isinstance(fault, tuple):
+            self.send_response(fault[0])
+            self.send_header("Retry-After", fault[1])
+            self.end_headers()
+            return
         if isinstance(fault, int):
             self.send_error(fault)
             return
@@ -88,6 +97,7 @@ def test_a_download_resumes_and_ends_whole(server, tmp_path, faults, starts):
         (["long"], "wrong checksum"),
         (["cut, ignore range"], "after 8,000 of 30,000 bytes"),
         ([404], "answered 404"),
+        ([(429, "3600")], "a pause of 60 minutes"),
         (["cut", 500], "answered 500"),
     ],
 )
@@ -145,3 +155,30 @@ def test_the_checksums_are_those_of_the_real_files(sample, authors):
         one.matches(authors / name.removeprefix("predictions/"))
         for name, one in listed["predictions"].items()
     )
+
+
+@pytest.mark.parametrize(("asked", "seconds"), [("7", 7), ("in a minute", 60), ("soon", 0)])
+def test_a_download_waits_as_long_as_the_server_asks(server, tmp_path, monkeypatch, asked, seconds):
+    date, pauses = formatdate(time.time() + 60, usegmt=True), []
+    server.faults = [(503, date if asked == "in a minute" else asked), ""]
+    monkeypatch.setattr(transfer.time, "sleep", pauses.append)
+    fetch(remote(server), tmp_path / "file")
+    assert pauses == [pytest.approx(seconds, abs=5 if seconds == 60 else 0)]
+
+
+@pytest.mark.parametrize(("number", "tries"), [(errno.EHOSTUNREACH, 2), (errno.ENOSPC, 1)])
+def test_the_networks_errors_are_tried_again_and_the_disks_are_not(
+    server, tmp_path, monkeypatch, number, tries
+):
+    receive, calls = transfer._receive, []
+
+    def failing_once(*arguments):
+        calls.append(arguments)
+        if len(calls) == 1:
+            raise OSError(number, "It failed")
+        receive(*arguments)
+
+    monkeypatch.setattr(transfer, "_receive", failing_once)
+    with suppress(OSError):
+        fetch(remote(server), tmp_path / "file")
+    assert (len(calls), (tmp_path / "file").exists()) == (tries, tries == 2)

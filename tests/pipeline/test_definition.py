@@ -1,96 +1,67 @@
-"""dvc.yaml against the code's real imports, and the direction of those imports."""
+"""dvc.yaml against the code's real imports. `make lint` holds the direction of those imports."""
 
 import ast
-import re
+import importlib
 import subprocess
 import sys
 
 import pytest
 import yaml
-from source_imports import ROOT, closure, imported_modules, own_imports
+from source_imports import ROOT, closure
 
-from gte.pipeline.validation import SHARED_LAYERS
+from gte.compat import MOVED
+from gte.training.spec import SHARED_CODE, architectures
 
-MODELS = yaml.safe_load((ROOT / "params.yaml").read_text())["models"]
-SOURCE = sorted(path.relative_to(ROOT).as_posix() for path in (ROOT / "src" / "gte").rglob("*.py"))
-SHARED = {f"src/gte/layers/{name}.py" for name in SHARED_LAYERS}
-# A package may import its own files, the modules at the top, and these packages.
-MAY_IMPORT = {
-    "data": {"vision"},  # batches read a feature store
-    "vision": {"data"},
-    "layers": {"data"},
-    "models": {"data", "layers"},
-    "training": {"data", "vision", "layers", "models"},
-    "analysis": {"data", "vision"},  # the store and the search for foils, which need no torch
-    "report": {"data", "vision", "analysis"},
-    "demo": {"data", "analysis"},
-    "published": {"data", "analysis", "report"},
-    "download": {"data"},
-    "cli": {"data", "analysis", "report", "training", "download"},
-}
+STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
+WITH_SCRIPT = [name for name in STAGES if not name.startswith("code_")]
+CHANGE_NO_NUMBER = ("src/gte/core/", "src/gte/runtime/")
 
 
-def stages():
-    for file in ("dvc.yaml", "published/dvc.yaml"):
-        for name, stage in yaml.safe_load((ROOT / file).read_text())["stages"].items():
-            if "foreach" not in stage and not name.startswith("code_"):
-                yield pytest.param(name, stage["deps"], id=name)
+def listed(name, arch="lstm"):
+    deps = STAGES[name].get("do", STAGES[name])["deps"]
+    return {d.replace("${item.arch}", arch) for d in deps if d.startswith(("src/", "stages/"))}
 
 
-@pytest.mark.parametrize(("name", "deps"), list(stages()))
-def test_a_stage_lists_exactly_the_source_that_it_imports(name, deps):
-    listed = {dep.removeprefix("../") for dep in deps}
-    code = {dep for dep in listed if dep.startswith(("src/", "stages/"))}
-    folders = tuple(f"{dep}/" for dep in code if (ROOT / dep).is_dir())
-    assert {dep for dep in code if dep.endswith(".py")} == {
-        file for file in closure(f"stages/{name}.py") if not file.startswith(folders)
-    }
+def unwatched(files, deps):
+    folders = (*CHANGE_NO_NUMBER, *(f"{dep}/" for dep in deps))
+    return {file for file in files if file not in deps and not file.startswith(folders)}
 
 
-@pytest.mark.parametrize("entry", MODELS.values(), ids=MODELS)
-def test_a_models_stages_watch_exactly_the_source_that_they_import(entry):
-    defined = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
+@pytest.mark.parametrize("name", WITH_SCRIPT)
+def test_a_stage_lists_all_the_source_that_it_imports(name):
+    deps = listed(name)
+    if name in ("evaluate", "audit"):  # The saved model's checksum of its code stands for these.
+        deps |= {f"src/gte/{package}" for package in SHARED_CODE}
+    assert unwatched(closure(f"stages/{name}.py"), deps) == set()
 
-    def watched(name):
-        deps = [
-            re.sub(r"\${item.(\w+)}", lambda m: entry[m[1]], d) for d in defined[name]["do"]["deps"]
-        ]
-        (stamp,) = (dep for dep in deps if dep.startswith("build/code/"))
-        (writer,) = (stage for stage in defined.values() if stage.get("outs") == [stamp])
-        return {dep for dep in deps + writer["deps"] if dep.endswith(".py")} - {
-            "stages/checksums.py"
-        }
 
-    own = f"src/gte/models/{entry['arch']}.py", f"src/gte/layers/{entry['layers']}.py"
-    assert watched("train") == closure("stages/train.py", *own)
-    # The other two see the rest change through the saved model.
-    later = closure("stages/evaluate.py", "stages/audit.py") - closure("stages/train.py")
-    assert watched("evaluate") == watched("audit") == later - SHARED
+@pytest.mark.parametrize("arch", architectures())
+def test_training_lists_all_that_a_model_imports_and_the_model_holds_a_checksum_of_it(arch):
+    own = f"src/gte/models/{arch}.py"
+    assert unwatched(closure(own), listed("train", arch)) == set()
+    checksummed = {own, *(f"src/gte/{package}" for package in SHARED_CODE)}
+    assert listed("train", arch) - {"stages/train.py"} == checksummed
 
 
 def test_package_files_hold_no_code_so_no_stage_needs_to_list_them():
-    for file in (ROOT / "src").rglob("__init__.py"):
+    for file in (ROOT / "src/gte").glob("*/__init__.py"):
         module = ast.parse(file.read_text(encoding="utf-8"))
         assert (len(module.body), bool(ast.get_docstring(module))) == (1, True), file
 
 
-def test_imports_run_one_way():
-    def package(file):
-        return file.split("/")[2] if file.count("/") == 3 else None
-
-    for file in SOURCE:
-        assert file not in closure(*own_imports(file)), f"{file} imports itself in a cycle"
-        if package(file):
-            used = {package(other) for other in own_imports(file)} - {None, package(file)}
-            assert used <= MAY_IMPORT[package(file)], file
+@pytest.mark.parametrize(("old", "new"), MOVED.items())
+def test_a_modules_name_in_release_0_2_gives_the_same_module(old, new):
+    assert importlib.import_module(old) is importlib.import_module(new)
 
 
-def test_analysis_and_reports_never_import_torch():
-    light = [f for f in SOURCE if f.split("/")[2] in ("analysis", "report", "published", "cli")]
-    light.remove("src/gte/cli/predict.py")
-    assert [file for file in closure(*light) if "torch" in imported_modules(file)] == []
-
-
-def test_the_commands_help_loads_no_heavy_library():
-    code = "import sys, gte.cli.main as m; m.parser().format_help(); print('numpy' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+def test_the_commands_help_and_a_stage_with_nothing_to_do_load_no_heavy_library():
+    code = """
+import runpy, sys, gte.cli.main as m
+m.parser().format_help()
+for name in ("features", "regions", "train", "evaluate", "audit"):
+    runpy.run_path(f"stages/{name}.py")
+print("numpy" in sys.modules)
+"""
+    environment = {"PYTHONPATH": "src"}
+    command = [sys.executable, "-c", code]
+    assert subprocess.check_output(command, text=True, cwd=ROOT, env=environment) == "False\n"

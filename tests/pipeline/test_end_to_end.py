@@ -13,7 +13,7 @@ from projects import Project
 def finished(tmp_path_factory, resnet_weights):
     project = Project(tmp_path_factory.mktemp("a project"))
     project.shrink(resnet_weights, ["v_lstm", "esim"])
-    project.run("dvc", "repro")
+    project.run("gte", "run")
     project.commit()
     return project
 
@@ -47,7 +47,7 @@ def test_the_metrics_are_those_that_the_score_command_gives(project, gte):
 def test_an_experiment_switches_the_headline_and_can_be_compared(project):
     output = project.run("dvc", "exp", "run", "-S", "model=esim")
     ran = [line.split("'")[1] for line in output.splitlines() if line.startswith("Running stage")]
-    assert ran == ["validate", "headline"]
+    assert ran == ["validate", "plan", "headline"]
     changes = json.loads(project.run("dvc", "metrics", "diff", "--json"))["reports/metrics.json"]
     assert changes["model"] == {"old": "v_lstm", "new": "esim"}
     assert "hard.overall" in project.run("dvc", "exp", "show", "--csv")
@@ -75,12 +75,13 @@ def test_an_unknown_model_is_refused_before_anything_else_runs(project):
     assert "Traceback" not in output
 
 
+@pytest.mark.slow
 def test_the_gate_fails_on_a_model_broken_on_purpose(project, gte):
     assert gte("regress", "HEAD") == 0
     project.edit("src/gte/models/esim.py", "classify(self.pooled(p", "classify(0 * self.pooled(p")
     assert gte("regress", "HEAD") == 1
     assert "stale. Changed since they were made: src/gte/models/esim.py." in gte.out
-    project.run("dvc", "repro")
+    project.run("gte", "run")
     assert gte("regress", "HEAD", "--json") == 1
     verdict = json.loads(gte.out)
     assert verdict["stale"] == {}
@@ -96,10 +97,22 @@ def test_a_fresh_clone_is_not_stale_until_a_setting_changes(project, gte, tmp_pa
     assert "settings.esim.quick" in gte.out
 
 
+@pytest.mark.slow
 def test_a_fresh_clone_of_a_partly_rerun_pipeline_is_stale(project, gte, tmp_path, monkeypatch):
     monkeypatch.chdir((clone := project.clone(tmp_path / "clone")).folder)
-    clone.edit("src/gte/training/steps.py")
-    clone.run("dvc", "repro", "code_train")
+    (clone.folder / "data/demo/NOTICE.txt").write_text("Another notice.")
+    clone.run("dvc", "repro", "--single-item", "validate", "prepare")
     shutil.rmtree("build")
     assert gte("regress", "HEAD") == 1
-    assert "build/code/train.txt" in gte.out
+    assert "build/demo/dataset.json" in gte.out
+
+
+@pytest.mark.slow
+def test_plain_dvc_in_a_fresh_clone_makes_the_same_predictions_and_reports(project, tmp_path):
+    clone = project.clone(tmp_path / "clone")
+    clone.run("dvc", "repro")
+    for model in ("v_lstm", "esim"):
+        file = f"build/demo/predictions/{model}.parquet"
+        assert (clone.folder / file).read_bytes() == (project.folder / file).read_bytes()
+    # The first run came before the first commit, which run.json names.
+    assert clone.run("git", "diff", "--name-only", "reports") == "reports/demo/run.json\n"

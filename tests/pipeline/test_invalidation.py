@@ -1,26 +1,35 @@
-"""What DVC itself would retrain after an edit. The outputs are stand-ins; nothing is trained."""
+"""Which costly stages DVC itself would rerun. The outputs are stand-ins; nothing is trained."""
 
-import json
+from contextlib import chdir
 
 import pytest
 from dvc.repo import Repo
 from projects import Project
 
-BIMPMS = {"bimpm", "v_bimpm"}
-MODELS = BIMPMS | {"lstm", "vqa_hi", "esim", "esim_tree"}
+from gte.artifacts.task import Task
+from gte.core.params import Params
+from gte.pipeline.plan import write_plans
+
+MODELS = ["lstm", "v_lstm", "vqa", "bimpm", "esim", "esim_tree", "him", "siglip_text"]
+FEATURES = {"features", "regions", "siglip_images", "siglip_text"}
+TRAINING = {"hard", *(f"train@{name}" for name in MODELS)}
+
+
+def replan(project):
+    with chdir(project.folder):
+        write_plans(Params.read())
 
 
 @pytest.fixture(scope="module")
 def committed(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("project"))
     params = project.read_params() | {"dataset": "demo", "data_root": "data", "preset": "quick"}
-    params["models"] = {name: params["models"][name] for name in sorted(MODELS)}
+    params["models"] = {name: params["models"][name] for name in MODELS}
     project.write_params(params)
+    Task().write(project.folder / "build/demo/task.json")
+    replan(project)
     with Repo(str(project.folder)) as repo:
-        names = [f"build/demo/pairs/{split}.parquet" for split in ("train", "dev")] + [
-            "data/demo/x"
-        ]
-        for name in [*names, *(out.fs_path for out in repo.index.outs)]:
+        for name in ["data/demo/x", *(out.fs_path for out in repo.index.outs)]:
             if not (file := project.folder / name).exists():
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(name)
@@ -32,47 +41,65 @@ def committed(tmp_path_factory):
 @pytest.fixture
 def project(committed):
     committed.restore()
+    replan(committed)
     return committed
 
 
-def retrained(project):
-    status = json.loads(project.run("dvc", "status", "--json"))
-    return {stage.removeprefix("train@") for stage in status if stage.startswith("train@")}
+def rerun(project):
+    with chdir(project.folder), Repo() as repo, repo.lock:
+        costly = (stage for stage in repo.index.stages if stage.name in FEATURES | TRAINING)
+        return {stage.name for stage in costly if stage.changed_deps()}
 
 
 @pytest.mark.parametrize(
-    ("file", "models"),
+    ("files", "stages"),
     [
-        ("models/esim.py", {"esim"}),
-        ("models/esim_tree.py", {"esim_tree"}),
-        ("layers/matching.py", BIMPMS),
-        ("layers/encoders.py", MODELS),
-        ("report/render.py", set()),
+        ("models/esim.py", {"train@esim"}),
+        ("models/lstm.py", {"train@lstm", "train@v_lstm", "hard"}),
+        ("layers/encoders.py", TRAINING),
+        ("training/loop.py", TRAINING),
+        ("vision/extract.py", FEATURES),
+        (
+            "audit/verdict.py swaps/plans.py inference/swapped_images.py scoring/bootstrap.py "
+            "report/render.py cli/main.py core/errors.py core/console.py corpus/labels.py "
+            "readers/delimited.py pipeline/runner.py",
+            set(),
+        ),
     ],
 )
-def test_an_edit_retrains_exactly_the_models_that_use_the_file(project, file, models):
-    project.edit(f"src/gte/{file}")
-    assert retrained(project) == models
+def test_an_edit_reruns_only_the_stages_that_use_the_file(project, files, stages):
+    for file in files.split():
+        project.edit(f"src/gte/{file}")
+    assert rerun(project) == stages
 
 
-def test_an_edit_to_the_rest_of_the_training_code_reaches_every_model_through_a_checksum(project):
-    project.run("dvc", "repro", "--force", "code_train")
-    before = (stamp := project.folder / "build/code/train.txt").read_text()
-    project.edit("src/gte/data/examples.py")
-    project.run("dvc", "repro", "code_train")
-    try:
-        assert stamp.read_text() != before
-        assert retrained(project) == MODELS
-    finally:
-        project.restore()
-        project.run("dvc", "checkout", "--force", "code_train")
+def test_an_ensemble_comes_after_its_members(project):
+    with Repo(str(project.folder)) as repo:
+        (him,) = (stage for stage in repo.index.stages if stage.name == "train@him")
+        before = {stage.name for stage in repo.index.graph.successors(him)}
+    assert {"train@esim", "train@esim_tree"} <= before
+    assert not before & FEATURES
 
 
-def test_a_setting_retrains_exactly_the_models_that_use_it(project):
-    params = project.read_params()
-    params["settings"]["bimpm"]["quick"]["epochs"] += 1
-    params["settings"]["esim"]["paper"]["epochs"] += 1
-    params["models"]["vqa_hi"]["settings"] = {"dropout": 0.3}
-    params["models"]["another"] = params["models"]["lstm"].copy()
-    project.write_params(params)
-    assert retrained(project) == BIMPMS | {"vqa_hi", "another"}
+@pytest.mark.parametrize(
+    ("key", "value", "stages"),
+    [
+        ("settings.bimpm.quick.epochs", 99, {"train@bimpm"}),
+        ("settings.lstm.quick.epochs", 99, {"train@lstm", "train@v_lstm"}),
+        ("settings.esim.paper.epochs", 99, set()),
+        ("models.vqa.settings", {"dropout": 0.3}, {"train@vqa"}),
+        ("presets.quick.audit.swaps", 9, set()),
+        ("models.bimpm.enabled", ["quick"], set()),
+        ("models.bimpm.enabled", False, {"train@bimpm"}),
+        ("models.vqa.enabled", False, {"train@vqa", "regions"}),
+        ("models.siglip_text.enabled", True, {"train@siglip_text", "siglip_text"}),
+        ("only", ["v_lstm", "vqa", "him"], {"train@bimpm"}),
+    ],
+)
+def test_a_setting_reruns_only_the_stages_that_use_it(project, key, value, stages):
+    params = Params(project.read_params())
+    *parents, last = key.split(".")
+    params.get(*parents)[last] = value
+    project.write_params(params.values)
+    replan(project)
+    assert rerun(project) == stages

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import time
 
@@ -22,7 +23,7 @@ def finished(tmp_path_factory, resnet_weights):
     project.run(
         "dvc", "remote", "add", "--default", "store", str(tmp_path_factory.mktemp("remote"))
     )
-    project.run("dvc", "repro")
+    project.run("gte", "run")
     project.commit()
     return project
 
@@ -35,7 +36,7 @@ def clone(finished, tmp_path):
 def kill_once(project, pattern, size=0, **variables):
     """Kill a run as soon as a file in its scratch folder has grown past `size`."""
     process, scratch = (
-        project.start("dvc", "repro", "headline", **variables),
+        project.start("gte", "run", "headline", **variables),
         project.folder / "build/demo/scratch",
     )
     while not any(file.stat().st_size > size for file in scratch.glob(pattern)):
@@ -71,6 +72,18 @@ def test_two_processes_make_the_features_and_predictions_of_one(finished, clone)
         pd.read_csv(project.folder / "reports/training.csv") for project in (clone, finished)
     )
     assert ours["dev_loss"][0] == pytest.approx(theirs["dev_loss"][0], abs=1e-3)
+
+
+def test_two_threads_train_the_same_model_twice(finished, clone):
+    """CPU kernels that race for their first call have made such runs differ."""
+    shutil.copytree(finished.folder / "build", clone.folder / "build")
+    clone.write_params(clone.read_params() | {"threads": 2})
+    weights = []
+    for _ in range(2):
+        clone.run("python", "stages/train.py", "v_lstm")
+        weights.append((clone.folder / "build/demo/models/v_lstm/seed-3.safetensors").read_bytes())
+    assert weights[0] == weights[1]
+    assert clone.read_json("build/demo/costs/v_lstm.json")["hardware"] == "2 CPU threads"
 
 
 def test_a_remote_serves_one_machines_features_and_models_to_another(finished, clone):

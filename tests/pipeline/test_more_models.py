@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from gte.pipeline.wanted import wanted
+from gte.artifacts.task import Task
+from gte.pipeline.model_choice import switched_on
+from gte.pipeline.plan import make_plans
 from model_builders import ENTRIES
 from own_data import pair_table, run_stages, write_pictures
 from safetensors.numpy import load_file
@@ -97,13 +99,14 @@ def test_the_leaderboard_agrees_with_the_metrics_the_audit_and_the_weights(proje
     gain = own["test"]["overall"] - twin["test"]["overall"]
     assert row["Gain over twin"] == pytest.approx(gain, abs=0.01)
     assert row["Audit"] == audit["siglip"]["verdict"]
-    assert board["Training"].max() > 0
+    times = pd.read_csv(BUILD / "times.csv", index_col="model")["seconds_per_seed"]
+    assert (times["him"], times.max() > 0) == (0, True)
     assert f"With the premise: {round(gain, 1) + 0:+.1f} " in (REPORTS / "README.md").read_text()
     assert np.isnan(board.loc["SigLIP-ESIM", "Gain over twin"])  # Its twin is off.
     weights = load_file(BUILD / "models/esim/seed-0.safetensors")
     del weights["lexicon_fingerprint"]
     assert board.loc["ESIM", "Parameters"] == sum(weight.size for weight in weights.values())
-    assert board.loc["HIM", ["Parameters", "Training"]].tolist() == [0, 0]
+    assert board.loc["HIM", "Parameters"] == 0
 
 
 def test_the_page_says_what_a_reader_must_know_and_the_papers_tables_keep_its_models(project):
@@ -118,21 +121,20 @@ def test_the_page_says_what_a_reader_must_know_and_the_papers_tables_keep_its_mo
 
 
 def test_features_that_only_switched_off_models_read_are_not_made(project):
-    made = {kind: (BUILD / "features" / kind).is_dir() for kind in ("vector", "grid", "regions")}
-    assert made == {"vector": True, "grid": False, "regions": False}
+    made = {kind: (BUILD / "features" / kind).is_dir() for kind in ("vector", "regions")}
+    assert made == {"vector": True, "regions": False}
 
 
-def test_a_switch_changes_the_work_of_the_stages_that_it_concerns_and_no_others(params):
-    def changed(**switches):
-        before = wanted(params)
-        for name, switch in switches.items():
-            params.get("models", name)["enabled"] = switch
-        return {stage for stage, work in wanted(params).items() if work != before[stage]}
+def test_only_runs_the_named_models_with_their_twins_and_members(params):
+    params.values |= {"only": ["siglip_hi", "him"]}
+    validate(params)
+    assert set(switched_on(params)) == {"siglip_hi", "siglip_h", "him", "esim", "esim_tree"}
 
-    assert changed(vqa=False, vqa_both=False, esim=False) == set()
-    assert changed(vqa_hi=["paper"]) == {"regions"}
-    assert changed(siglip_h=True) == {"siglip_text"}
-    assert changed(siglip=["quick"]) == {"siglip_images"}
+
+def test_features_of_models_that_the_data_cannot_run_are_not_planned(params):
+    params.values["only"] = ["vqa", "v_lstm_hi"]
+    study = make_plans(params, Task(premises=False))["study"]
+    assert (list(study["models"]), study["feature_stages"]) == (["lstm_h", "v_lstm_hi"], ["features"])
 
 
 def test_choosing_an_ensemble_names_every_switch_that_it_needs(params):
@@ -140,29 +142,6 @@ def test_choosing_an_ensemble_names_every_switch_that_it_needs(params):
     command = "dvc exp run -S models.him.enabled=true -S models.esim_tree.enabled=true -S model=him"
     with pytest.raises(UserError, match=command):
         validate(params)
-
-
-def test_the_settings_of_release_0_1_stay_valid(params):
-    old = yaml.safe_load((ROOT / "tests/released/0.1/params.yaml").read_text())
-    validate(Params(old))
-    assert wanted(Params(old))["siglip_text"] == []
-
-
-def test_a_twin_has_its_models_own_settings():
-    twins = blind_twins(ENTRIES)
-    assert [twins[name] for name in ("siglip", "siglip_hi", "siglip_esim", "v_esim_both")] == [
-        "siglip_text",
-        "siglip_h",
-        "siglip_esim_text",
-        "esim",
-    ]
-    tuned = ENTRIES["siglip_esim"] | {
-        "settings": ENTRIES["siglip_esim"]["settings"] | {"epochs": 1}
-    }
-    control = ENTRIES["siglip_esim"] | {"settings": {"reader": "esim", "shuffle_images": True}}
-    entries = ENTRIES | {"siglip_esim": tuned, "control": control}
-    assert blind_twins(entries)["siglip_esim"] == "siglip_esim_text"
-    assert shuffled_controls(entries) == {"siglip_esim": "control"}
 
 
 def test_esims_family_runs_on_two_classes_of_text_and_outlives_a_member(tmp_path, monkeypatch):

@@ -13,12 +13,12 @@ from sklearn.metrics import f1_score, log_loss
 
 from gte import api
 from gte.artifacts.features import FeatureStore
-from gte.cli.check import FEATURES
 from gte.core.schema import LABELS
 from gte.vision import networks
 
 DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
-TABLE = pair_table(150, 30)
+TABLE = pair_table(290, 29)
+VERB_MEANS = dict(zip(("runs", "sleeps", "sings"), LABELS, strict=True))
 CONTROL = {
     "arch": "lstm",
     "grounding": "hypothesis",
@@ -74,7 +74,7 @@ def test_the_report_says_what_was_made_up_for(project):
     for said in (
         "held out as dev, by image",
         "held out as test",
-        "lstm_h gets wrong",
+        "LSTM gets wrong",
         "from scratch",
         "Missing: predictions of BiMPM",
     ):
@@ -82,17 +82,35 @@ def test_the_report_says_what_was_made_up_for(project):
     assert len(list((REPORTS / "tables").iterdir())) == 14 * 3
 
 
-def test_the_derived_hard_split_is_lstm_hs_errors_and_commands_find_it(project, gte):
-    metrics = read(REPORTS / "metrics.json")
-    test, hard = metrics["lstm_h"]["test"], metrics["lstm_h"]["hard"]
-    assert (hard["overall"], hard["n"]) == (0, round(test["n"] * (1 - test["overall"] / 100)))
+def test_the_derived_hard_split_is_what_the_hypothesis_does_not_give_away(project, gte):
+    metrics, test = read(REPORTS / "metrics.json"), pd.read_parquet(BUILD / "pairs/test.parquet")
+    verb_says = test["hypothesis"].str.extract("(runs|sleeps|sings)")[0].map(VERB_MEANS)
+    hard = pd.read_parquet(BUILD / "pairs/hard.parquet")
+    assert hard["pair_id"].tolist() == test["pair_id"][verb_says != test["label"]].tolist()
     scored = gte.json("score", BUILD / "predictions/vqa.parquet", "--data", DATA, "--split", "hard")
     assert scored.items() >= metrics["vqa"]["hard"].items()
 
 
-def test_check_foresees_the_features_size(project):
-    vector, regions = (FeatureStore.open(BUILD / "features" / k) for k in ("vector", "regions"))
-    assert FEATURES["quick"] == ((1 + 49) * vector.width, regions.array[0].size)
+def test_a_saved_model_keeps_its_own_resizing_and_tokeniser(project, tmp_path):
+    def answer(**changes):
+        folder = shutil.copytree(BUILD / "models/v_lstm", tmp_path / f"with {list(changes)}")
+        stored = read(folder / "model.json") | changes
+        del stored["checksum"]
+        (folder / "model.json").write_text(json.dumps(stored))
+        return api.load_model(folder).predict("A dog.", "狗在跑", Path("pictures") / TABLE["image"][0])
+
+    source = read(BUILD / "models/v_lstm/model.json")["feature_source"]
+    assert source.pop("resampling") == "bicubic"
+    assert answer(feature_source=source) != (usual := answer()) != answer(tokeniser=1)
+    assert sum(usual.probabilities.values()) == pytest.approx(1)
+
+
+def test_a_damaged_network_in_a_model_is_to_be_copied_again(project, gte, tmp_path):
+    folder = shutil.copytree(BUILD / "models/v_lstm", tmp_path / "model")
+    (folder / "network/model.safetensors").write_text("{")
+    image = Path("pictures") / TABLE["image"][0]
+    message = gte.error("predict", folder, "--premise", "a", "--hypothesis", "b", "--image", image)
+    assert ("Copy the model's folder again" in message, "params" in message) == (True, False)
 
 
 @pytest.mark.parametrize("name", ["v_lstm", "vqa", "lstm_h"])
@@ -235,8 +253,14 @@ def test_data_without_premises_runs_h_and_hi_on_its_own_regions(empty, resnet_we
     )
 
 
-def test_a_hypothesis_only_model_without_errors_leaves_hard_empty(empty):
-    TABLE.assign(hypothesis=TABLE["label"]).drop(columns="image").to_csv(DATA / "train.csv")
-    run_stages(empty, ["lstm_h"], epochs=12)
+@pytest.mark.parametrize(
+    ("hypotheses", "why"), [(TABLE["label"], "makes no error"), ("It is.", "not clearly better")]
+)
+def test_a_hypothesis_only_model_that_is_perfect_or_at_chance_leaves_hard_empty(
+    empty, hypotheses, why
+):
+    TABLE.assign(hypothesis=hypotheses).drop(columns="image").to_csv(DATA / "train.csv")
+    run_stages(empty, ["lstm_h"], epochs=1)
+    assert why in (REPORTS / "tables/table01.md").read_text()
     assert list(read(REPORTS / "metrics.json")["lstm_h"]) == ["dev", "test"]
     assert "Missing: predictions of LSTM [H] on hard" in (REPORTS / "tables/table06.md").read_text()

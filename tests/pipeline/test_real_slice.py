@@ -47,7 +47,7 @@ def test_the_pipeline_runs_on_a_slice_of_the_real_sample(sample, tmp_path):
     for presets in params["settings"].values():
         presets["laptop"]["epochs"] = 1
     project.write_params(params)
-    project.run("dvc", "repro")
+    project.run("gte", "run")
 
     metrics = project.read_json("reports/slice/metrics.json")
     for name in names:

@@ -2,19 +2,25 @@ import pytest
 from model_builders import spec_of
 
 from gte.core.errors import UserError
+from gte.core.params import Params
 from gte.pipeline.validation import validate
 
 
 @pytest.mark.parametrize("preset", ["quick", "laptop", "paper"])
+def test_each_preset_is_valid(params, preset):
+    params.values["preset"] = preset
+    assert validate(params) is None
+
+
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
-        ("model", "nope", r'unknown model "nope".\nUse one of: lstm_h, lstm, .*esim'),
+        ("model", "nope", r'unknown model "nope".*\nUse one of: lstm_h, lstm, .*esim'),
         ("preset", "huge", "Use one of: quick, laptop, paper"),
         ("dataset", "nope", "Use one of: .*demo"),
         ("dataset", "published", "cannot name a dataset"),
         ("device", "tpu", "Use one of: auto, cpu"),
-        ("modle", "esim", 'unknown setting "modle"'),
+        ("modle", "esim", 'unknown setting "modle". Did you mean "model"'),
         ("settings.esim.{}.widht", 3, r"(?s)unknown setting .*widht.*are: .*width"),
         ("settings.esim.{}.dropout", 1.5, "dropout is 1.5"),
         ("settings.bimpm.{}.aggregation", "mean", "'last' or 'max'"),
@@ -28,9 +34,6 @@ from gte.pipeline.validation import validate
         ("models.esim.arch", "bert", "Use one of: bimpm, decomposable_attention, esim, "),
         ("models.esim.grounding", "h", "Use one of: none"),
         ("models.esim.enabled", "no", "write true, false, or a list"),
-        ("models.siglip_h.layers", "absent", "imports attention"),
-        ("models.him.layers", "absent", "Set its features to trained/none, its layers"),
-        ("settings.ensemble", {}, "settings.ensemble.* is missing"),
         ("models.esim.enabled", ["labtop"], 'models.esim.enabled "labtop"'),
         ("models.v_bimpm.enabled", False, "-S models.v_bimpm.enabled=true -S model=v_bimpm"),
         ("models.him.settings", None, "members is missing"),
@@ -39,15 +42,17 @@ from gte.pipeline.validation import validate
         ("models.him.features", "none", "Set its features to trained/none"),
         ("presets.{}.siglip.network", "openai/clip", "unknown network"),
         ("settings.esim.{}.seeds", [1, 1], "seeds of .* repeat|differ in seeds"),
-        ("models.esim.layers", "fusion", "imports attention"),
+        ("only", ["v_esin"], 'under only "v_esin". Did you mean "v_esim"'),
+        ("threads", 0, "a whole number from 1"),
+        ("settings.esim.quik", {"dropout": 0.3}, 'Did you mean "quick"'),
+        ("presets.labtop", {"seeds": [1]}, 'Did you mean "laptop"'),
+        ("presets.{}.audit.swap", 3, 'Did you mean "swaps"'),
         ("models.vqa.features", "grid", "Set its features to regions"),
         ("models.a; b", {}, "cannot name a model"),
     ],
 )
-def test_a_wrong_setting_gets_a_message_with_the_valid_ones(params, preset, key, value, message):
-    params.values["preset"] = preset
-    validate(params)
-    *parents, last = key.format(preset).split(".")
+def test_a_wrong_setting_gets_a_message_with_the_valid_ones(params, key, value, message):
+    *parents, last = key.format("quick").split(".")
     params.get(*parents)[last] = value
     with pytest.raises(UserError, match=message):
         validate(params)
@@ -55,3 +60,9 @@ def test_a_wrong_setting_gets_a_message_with_the_valid_ones(params, preset, key,
 
 def test_a_learning_rate_that_yaml_reads_as_text_is_a_number():
     assert spec_of("esim", learning_rate="1e-5").settings.learning_rate == 1e-5
+
+
+def test_settings_that_are_nested_too_deeply_get_a_message(tmp_path):
+    (tmp_path / "params.yaml").write_text("models: " + "[" * 1000 + "]" * 1000)
+    with pytest.raises(UserError, match="nested too deeply"):
+        Params.read(tmp_path / "params.yaml")

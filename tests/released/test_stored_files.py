@@ -1,6 +1,7 @@
-"""Files that release 0.1 wrote from synthetic input, kept in 0.1/ and never regenerated."""
+"""Files that releases 0.1 and 0.2 wrote from synthetic input. They are never regenerated."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -8,10 +9,17 @@ import pandas as pd
 import pytest
 import torch
 from builders import write_dataset
+from dvc.utils.hydra import apply_overrides
 from model_builders import ALONE, Rig
 from source_imports import ROOT
 
 from gte.api import load_model
+from gte.artifacts.image_list import read_pictures
+from gte.artifacts.records import ATTENTION, EMAP
+from gte.artifacts.vocabulary import Vocabulary
+from gte.corpus.region_files import RegionList
+from gte.pipeline.plan import write_plans
+from gte.report import provenance
 from gte.core.params import Params
 from gte.inference.evaluate import evaluate
 from gte.pipeline.validation import validate
@@ -36,29 +44,57 @@ def test_a_saved_model_predicts_from_raw_text():
     ) == pytest.approx(1)
 
 
-def test_a_whole_run_is_still_evaluated_scored_and_reported(tmp_path, monkeypatch, gte):
-    params = Params.read(ROOT / "params.yaml")
-    params.values |= {
-        "dataset": "mine",
-        "data_root": "data",
-        "models": {"v_lstm": params.get("models", "v_lstm")},
-    }
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_a_whole_run_is_still_evaluated_scored_and_reported(tmp_path, monkeypatch, gte, release):
+    folder = OLD.with_name(release)
+    params, names = Params.read(folder / "params.yaml"), os.listdir(folder / "run/models")
+    models = {name: params.get("models", name) for name in names}
+    params.values |= {"dataset": "mine", "models": models}
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(OLD / "run", params.paths.build)
-    file, data = params.paths.predictions("v_lstm"), write_dataset(params.paths.source)
-    scored = gte.json("score", file, "--data", data, "--with-image")
-    assert load_study(params).metrics()["v_lstm"]["test"].items() <= scored.items()
-    old = pd.read_parquet(file)
-    evaluate("v_lstm", params.paths, ALONE)
-    pd.testing.assert_frame_equal(pd.read_parquet(file), old, atol=1e-5)
+    paths = params.paths
+    shutil.copytree(folder / "run", paths.build)
+    write_dataset(paths.source)
+    write_plans(params)
+    metrics = load_study(paths).metrics()
+    for name in names:
+        file = paths.predictions(name)
+        scored = gte.json("score", file, "--data", paths.source, "--with-image")
+        assert metrics[name]["test"].items() <= scored.items()
+        old = pd.read_parquet(file)
+        evaluate(name, paths, ALONE)
+        pd.testing.assert_frame_equal(pd.read_parquet(file), old, atol=1e-5)
+    if release == "0.2":
+        assert metrics == json.loads((folder / "metrics.json").read_text())
 
 
-def test_settings_without_the_later_keys_are_valid(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    params = Params.read()
-    params.values |= {"dataset": "demo", "data_root": "data", "preset": "quick"}
-    del (
-        params.get("presets", "quick")["audit"],
-        params.get("presets", "quick", "data")["embedding_width"],
-    )
-    assert validate(params) is None
+def test_the_other_formats_of_release_0_2_open():
+    run = OLD.with_name("0.2") / "run"
+    assert [picture.image_id for picture in read_pictures(run / "images.parquet")] == ["0", "1"]
+    assert Vocabulary.load(run / "vocabulary").words == ["a", "dog", "."]
+    assert set(ATTENTION.read_parquet(run / "attention/v_esim.parquet")["kind"]) == {"words", "image"}
+    assert len(EMAP.read_parquet(run / "audit/v_lstm/emap.parquet")) == 4
+    assert RegionList.read(run / "regions.json") == RegionList()
+    assert provenance.FORMAT.read_json(run.with_name("run.json"))["preset"] == "quick"
+
+
+def keys_of(values, prefix=""):
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from keys_of(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}"
+
+
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_a_releases_settings_are_valid_and_each_key_can_still_be_set(params, release):
+    old = Params.read(OLD.with_name(release) / "params.yaml")
+    validate(old)
+    assert set(keys_of(old.values)) <= set(keys_of(params.values))
+
+
+def test_setting_one_key_changes_no_other_that_shares_its_default(tmp_path):
+    file = Path(shutil.copy(ROOT / "params.yaml", tmp_path))
+    keys = list(keys_of(Params.read(file).values))
+    apply_overrides(file, [f"{key}={number}" for number, key in enumerate(keys)])
+    changed = Params.read(file)
+    assert [changed.get(*key.split(".")) for key in keys] == list(range(len(keys)))

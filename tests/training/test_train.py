@@ -12,8 +12,9 @@ from model_builders import ALONE, spec_of
 from gte.core.errors import UserError, friendly_errors
 from gte.core.paths import Paths
 from gte.corpus.prepare import DataSettings, prepare
-from gte.training import saved, steps
+from gte.training import steps
 from gte.training.checkpoint import Checkpoint
+from gte.training.spec import Spec
 from gte.training.train import train
 
 
@@ -90,6 +91,6 @@ def test_bfloat16_is_refused_where_it_would_be_emulated(paths, monkeypatch):
 
 def test_a_saved_model_changes_with_the_code_that_trained_it(paths, monkeypatch):
     weights, before = trained(paths), (paths.model("model") / "model.json").read_text()
-    monkeypatch.setattr(saved, "loaded_code", lambda: ["an edit that changes no weight"])
+    monkeypatch.setattr(Spec, "code_checksum", lambda self: "an edit that changes no weight")
     assert trained(paths) == weights
     assert (paths.model("model") / "model.json").read_text() != before

@@ -12,11 +12,20 @@ import numpy as np
 
 from gte.artifacts.formats import Format
 from gte.core.errors import UserError, examples
-from gte.core.files import replacing
+from gte.core.files import fingerprint, naming, replacing, sha256
 
 FORMAT = Format("features", 1)
 NETWORK = "network"  # the folder, in a store or a saved model, of the network that makes features
 _ARRAY, _INDEX = "features.npy", "index.json"
+
+
+def _checksum(folder: Path, ids: list[str]) -> str:
+    return fingerprint(sha256(folder / _ARRAY), ids)
+
+
+def source_of(folder: Path) -> dict[str, Any]:
+    """The network and settings that made a store, without reading its rows."""
+    return FORMAT.read_json(folder / _INDEX)["source"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class FeatureStore:
     array: np.memmap  # [images, ...]
     row_of: dict[str, int]
     source: dict[str, Any]  # the network and settings that made it
+    checksum: str
 
     @classmethod
     def open(cls, folder: Path) -> "FeatureStore":
@@ -36,11 +46,18 @@ class FeatureStore:
         ids = index["image_ids"]
         if len(array) != len(ids):
             raise FORMAT.damaged(folder / _ARRAY, f"{len(array)} rows for {len(ids)} images")
-        return cls(folder, array, {name: row for row, name in enumerate(ids)}, index["source"])
+        row_of, checksum = {name: row for row, name in enumerate(ids)}, _checksum(folder, ids)
+        store = cls(folder, array, row_of, index["source"], checksum)
+        if "checksum" not in index:  # Releases before 0.3 wrote none.
+            store._check_finite()
+        elif index["checksum"] != checksum:
+            raise FORMAT.damaged(folder / _ARRAY, f"its checksum is not the one in {_INDEX}")
+        return store
 
-    @property
-    def files(self) -> list[Path]:
-        return [self.folder / _INDEX, self.folder / _ARRAY]
+    def _check_finite(self) -> None:
+        for rows in np.array_split(np.arange(len(self.array)), 1 + self.array.nbytes // 2**26):
+            if not np.isfinite(self.read(rows)).all():
+                raise FORMAT.damaged(self.folder / _ARRAY, "some values are not finite numbers")
 
     @property
     def width(self) -> int:
@@ -97,7 +114,7 @@ class StoreWriter:
                 "the network gave features that are NaN or too large for float16.",
                 "Check that its weights are those of the named network.",
             )
-        with self._file.open("ab") as file:
+        with naming(self._file), self._file.open("ab") as file:
             file.write(values.data)
             file.flush()
             os.fsync(file.fileno())
@@ -112,7 +129,8 @@ class StoreWriter:
     ) -> None:
         assert self.written == len(self._ids)
         with replacing(destination) as partial:
-            FORMAT.write_json(partial / _INDEX, {"source": source, "image_ids": self._ids})
+            index = {"source": source, "checksum": _checksum(self._folder, self._ids)}
+            FORMAT.write_json(partial / _INDEX, index | {"image_ids": self._ids})
             for name, file in (network or {}).items():
                 (partial / NETWORK).mkdir(exist_ok=True)
                 shutil.copyfile(file, partial / NETWORK / name)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gte.artifacts.formats import Format
 
+TOKENISER = 2  # the version of `gte.corpus.tokens` that prepares pairs
 PAIRS = Format("pairs", 1)
 SUMMARY = Format("dataset-summary", 1)
 HARD_ORIGIN = Format("hard-origin", 1)  # `note` says how the hard split was made, unless given

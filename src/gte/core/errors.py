@@ -6,6 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+NO_ROOM: dict[int | None, str] = {  # and the remedy for each
+    errno.ENOSPC: "Free some disk space",
+    errno.EDQUOT: "Free some disk space",
+    errno.EFBIG: "Raise the limit on a file's size (`ulimit -f`), or use another file system",
+}
+
 
 class UserError(Exception):
     """A problem with the input or the settings: its cause, its remedy and where it lies."""
@@ -63,8 +69,7 @@ def friendly_errors() -> Iterator[None]:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        remedy = "Free some disk space" if full else "Check the path and its permissions"
+        remedy = NO_ROOM.get(error.errno, "Check the path and its permissions")
         place = f"{error.filename}: " if error.filename else ""
         cause = error.strerror or error
         print(f"error: {place}{cause}.\n{remedy}, then run the command again.", file=sys.stderr)

@@ -31,13 +31,25 @@ def _remove(path: Path) -> None:
 
 
 @contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """The error of a failed write does not name its file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = str(path)
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a name to write a file or folder under; it becomes `path` once the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     _remove(partial)
     try:
-        yield partial
+        with naming(path):
+            yield partial
         # Without this, a power cut can leave the new name over empty contents.
         for file in filter(Path.is_file, [partial, *partial.rglob("*")]):
             with file.open("rb+") as written:

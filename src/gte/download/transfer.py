@@ -7,18 +7,20 @@ import time
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
-from ssl import SSLError
-from urllib.error import HTTPError, URLError
+from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import Request, urlopen
 
 from filelock import FileLock, Timeout
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from gte.core.console import progress
-from gte.core.errors import UserError
-from gte.core.files import sha256
+from gte.core.errors import NO_ROOM, UserError
+from gte.core.files import naming, sha256
 
 _ATTEMPTS, _SECONDS, _PAUSE = 4, 60, 1.0  # An attempt that gets further does not count.
+_LONGEST_PAUSE = 600  # seconds
 _AGAIN = "Run the command again; it carries on from where it stopped."
 
 
@@ -61,10 +63,22 @@ def _receive(remote: Remote, partial: Path, label: str) -> None:
             os.fsync(file.fileno())
 
 
+def _asked_pause(error: HTTPError, remote: Remote) -> float:
+    """The seconds in the server's Retry-After, which may also be a date."""
+    try:
+        seconds = Retry().parse_retry_after(error.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        return 0
+    if seconds > _LONGEST_PAUSE:
+        cause = f"the server asks for a pause of {seconds / 60:.0f} minutes."
+        raise UserError(cause, f"Wait that long, or use --mirror. {_AGAIN}", remote.url)
+    return seconds
+
+
 def _complete(remote: Remote, partial: Path, label: str) -> None:
     failures, furthest, spoiled = 0, _size(partial), 0
     while True:
-        reason = "the connection closed early"
+        reason, asked_pause = "the connection closed early", 0.0
         try:
             if _size(partial) < remote.size:
                 _receive(remote, partial, label)
@@ -77,7 +91,10 @@ def _complete(remote: Remote, partial: Path, label: str) -> None:
                 raise UserError(
                     f"{reason}.", "Check the address, or use --mirror.", remote.url
                 ) from None
-        except (URLError, HTTPException, ConnectionError, TimeoutError, SSLError) as error:
+            asked_pause = _asked_pause(error, remote)
+        except (OSError, HTTPException) as error:
+            if isinstance(error, OSError) and (error.errno in NO_ROOM or error.filename):
+                raise  # It is the disk's fault, and not the network's.
             reason = f"the connection failed ({getattr(error, 'reason', None) or error!r})"
         if _size(partial) >= remote.size:
             if remote.matches(partial):
@@ -93,7 +110,7 @@ def _complete(remote: Remote, partial: Path, label: str) -> None:
         if failures >= _ATTEMPTS:
             cause = f"{reason}, after {_size(partial):,} of {remote.size:,} bytes."
             raise UserError(cause, f"Check your connection. {_AGAIN}", remote.url)
-        time.sleep(_PAUSE * failures)
+        time.sleep(max(asked_pause, _PAUSE * failures))
 
 
 def fetch(remote: Remote, path: Path) -> None:
@@ -105,7 +122,7 @@ def fetch(remote: Remote, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial, lock = (path.with_name(f".{path.name}{kind}.partial") for kind in ("", ".lock"))
     try:
-        with FileLock(lock, timeout=0):
+        with FileLock(lock, timeout=0), naming(path):
             _complete(remote, partial, path.name)
             os.replace(partial, path)
     except Timeout:

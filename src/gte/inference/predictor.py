@@ -1,7 +1,8 @@
 """A saved model at work on raw sentences and image files."""
 
 import hashlib
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 Images = Sequence[str | Path | None] | None
 _BATCH = 8
+_OTHER_NETWORK = "Copy the model's folder again, or give the right weights with --network."
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,17 @@ class Predictor:
             cause = "this model was trained on features from files, which no network here can make."
             raise UserError(cause, "Use the pipeline's predictions, or another model.", self.folder)
         settings = {"network": source["network"], "weights": self._network, "batch_size": _BATCH}
-        if "boxes" in source:
-            own = {key: source[key] for key in ("boxes", "shorter_side")}
-            extractor: Extractor = region_extractor(RegionSettings(**settings, **own))
-        elif "tower" in source:
-            extractor = ImageTower(SiglipSettings(**settings))
-        else:
-            extractor = Backbone(BackboneSettings(**settings))
+        resampling = source.get("resampling", "bilinear")
+        with self._loading_network():
+            if "boxes" in source:
+                own = {key: source[key] for key in ("boxes", "shorter_side")}
+                extractor: Extractor = region_extractor(
+                    RegionSettings(**settings, **own), resampling
+                )
+            elif "tower" in source:
+                extractor = ImageTower(SiglipSettings(**settings))
+            else:
+                extractor = Backbone(BackboneSettings(**settings), resampling)
         self._require(source, extractor.source)
         return extractor
 
@@ -99,16 +105,25 @@ class Predictor:
         from gte.vision.siglip_text import TextTower
 
         source = self._blueprint.text_source or {}
-        tower = TextTower(SiglipSettings(network=source["network"], weights=self._network))
+        with self._loading_network():
+            tower = TextTower(SiglipSettings(network=source["network"], weights=self._network))
         self._require(source, tower.source)
         return tower
+
+    @contextmanager
+    def _loading_network(self) -> Iterator[None]:
+        """The loaders' own remedies speak of params.yaml, which a saved model does not read."""
+        try:
+            yield
+        except UserError as error:
+            raise UserError(error.cause, _OTHER_NETWORK, self._network or self.folder) from None
 
     def _require(self, source: dict[str, Any], found: dict[str, Any]) -> None:
         if found != source:
             raise UserError(
                 f"these are not the weights of {source['network']} that the model was trained "
                 "with.",
-                "Copy the model's folder again, or give the right ones with --network.",
+                _OTHER_NETWORK,
                 self._network or self.folder,
             )
 
@@ -155,13 +170,16 @@ class Predictor:
             picture_of = {image: _picture(Path(str(image))) for image in dict.fromkeys(images)}
             pairs = pairs.assign(image_id=[picture_of[image].image_id for image in images])
             feed = self._feed(list(picture_of.values()))
-        pairs = with_tokens(pairs)
+        pairs = with_tokens(pairs, self._blueprint.tokeniser)
         embeddings = self._embeddings(pairs) if self._blueprint.text_source else None
         logits = (
             predict_logits(model, blueprint.examples(pairs, feed, embeddings), self._world)
             for blueprint, model in self._members
         )
-        return np.mean([one.softmax(1).numpy() for one in logits], axis=0)
+        chances = np.mean([one.softmax(1).numpy() for one in logits], axis=0)
+        if not np.isfinite(chances).all():  # Damage to a model without checksums can overflow.
+            raise UserError("the model's answers are not numbers.", "Copy it again.", self.folder)
+        return chances
 
     def __call__(
         self, premises: Sequence[str] | None, hypotheses: Sequence[str], images: Images = None

@@ -12,12 +12,14 @@ from pathlib import Path
 from gte.artifacts.formats import Format
 from gte.core.errors import UserError
 from gte.core.files import replacing, sha256, write_text
+from gte.core.params import Params
 from gte.demo.generate import generate
 
 FORMAT = Format("project", 1)
 MARKER = Path(".gte.json")
 _PACKAGE = Path(__file__).resolve().parents[1]
 _IGNORED = "/.venv\n/src/\n/stages\n/build/\n/data/*\n!/data/demo/\n/dvc_plots/\n__pycache__/\n"
+_NEW_KEYS = {"only": "null", "threads": "1"}  # since release 0.2
 
 
 def _source(name: str) -> Path:
@@ -46,11 +48,21 @@ def _link(link: Path, target: Path) -> None:
     link.symlink_to(target)
 
 
+def _add_new_keys(file: Path) -> None:
+    """`-S` can set only a key that the file has. These values change nothing in a run's plan."""
+    if file.is_file():
+        present = Params.read(file).values
+        lines = [f"{key}: {value}\n" for key, value in _NEW_KEYS.items() if key not in present]
+        if lines:
+            write_text(file, file.read_text("utf-8").rstrip("\n") + "\n\n" + "".join(lines))
+
+
 def refresh(folder: Path) -> list[str]:
     """After an upgrade or a clone. Settings, data and results stay as they are."""
     notes, own, definition = [], folder / "dvc.yaml", _source("dvc.yaml")
     _link(folder / "src" / "gte", _PACKAGE)
     _link(folder / "stages", _source("stages"))
+    _add_new_keys(folder / "params.yaml")
     # Stages look here for Python first, so they work without an activated environment.
     if (folder / ".venv").is_symlink() or not (folder / ".venv").exists():
         _link(folder / ".venv", Path(sys.prefix))
@@ -83,14 +95,16 @@ def create(folder: Path) -> list[str]:
     was_empty = not folder.exists() or not any(folder.iterdir())
     folder.mkdir(parents=True, exist_ok=True)
     dvc = (sys.executable, "-P", "-m", "dvc")
-    steps = [("git", "init", "--quiet")] * (not (folder / ".git").exists())
-    for command in steps + [(*dvc, "init", "--quiet")] * (not (folder / ".dvc").exists()):
-        if complaint := _run(folder, *command):
+    for made, program in ((".git", ("git",)), (".dvc", dvc)):
+        if not (folder / made).exists() and (complaint := _run(folder, *program, "init", "-q")):
             raise UserError(f"setting up git and DVC failed: {complaint}", "Correct that.", folder)
     ignored = folder / ".gitignore"
     write_text(ignored, (ignored.read_text("utf-8") + "\n" if ignored.exists() else "") + _IGNORED)
     generate(folder / "data" / "demo")
-    for name in ("params.yaml", "data.dvc", ".dvcignore", *[".dvc/config"] * was_empty):
+    copied = ["params.yaml", "data.dvc", ".dvcignore"]
+    if was_empty:
+        copied.append(".dvc/config")
+    for name in copied:
         with replacing(folder / name) as partial:
             shutil.copyfile(_source(name), partial)
     _run(folder, *dvc, "commit", "--force", "data.dvc")  # Another Pillow may draw other bytes.

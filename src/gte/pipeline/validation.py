@@ -2,6 +2,7 @@
 
 from pydantic import NonNegativeInt, field_validator
 
+from gte.core.console import note
 from gte.core.errors import UserError
 from gte.core.params import FILE, Params, Section, suggestion, unknown
 from gte.corpus.prepare import DataSettings
@@ -9,7 +10,7 @@ from gte.io.archives import is_clutter
 from gte.pipeline.model_choice import ENSEMBLE
 from gte.pipeline.model_validation import check_models
 from gte.pipeline.regress import Tolerances
-from gte.runtime.device import use_device
+from gte.runtime.device import idle_gpu_warning, use_device
 from gte.swaps.plans import AuditSettings
 from gte.tagging.wordnet import wordnet_folder
 from gte.training.spec import architectures
@@ -82,11 +83,23 @@ def _check_keys(params: Params) -> None:
                 raise unknown(f"preset under settings.{arch}", name, presets)
 
 
+def _check_device(params: Params) -> None:
+    device = use_device(params.get("device"))
+    uses_bfloat16(params.get("precision"), device)
+    if params.get("device") == "auto" and (warning := idle_gpu_warning()):
+        note(f"warning: the run will use the CPU. {warning}")
+    if device.type == "cpu" and params.preset == "paper":
+        note(
+            "warning: preset paper is about to run on the CPU, where all of V-SNLI takes about a "
+            "month of one core's time. Use a GPU, or -S preset=laptop."
+        )
+
+
 def validate(params: Params) -> None:
     _check_keys(params)
     _check_dataset(params)
     _ = params.threads  # Reading it checks it.
-    uses_bfloat16(params.get("precision"), use_device(params.get("device")))
+    _check_device(params)
     preset = params.section(Preset, "presets", params.preset)
     check_classifier(preset.features.network, preset.features.weights)
     preset.regions.check_network()

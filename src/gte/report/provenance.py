@@ -4,7 +4,7 @@ import subprocess
 from importlib.metadata import version
 from typing import Any
 
-from gte.artifacts.features import FeatureStore
+from gte.artifacts.features import source_of
 from gte.artifacts.formats import Format
 from gte.artifacts.pairs import SUMMARY
 from gte.artifacts.plan import read_plan
@@ -42,7 +42,7 @@ def tag_checksums(tags: TagSets) -> dict[str, str]:
 
 def _networks(paths: Paths) -> dict[str, Any]:
     stores = {kind: paths.features(kind) for kind in _FEATURES}
-    return {k: FeatureStore.open(store).source for k, store in stores.items() if store.is_dir()}
+    return {k: source_of(store) for k, store in stores.items() if store.is_dir()}
 
 
 def describe_run(paths: Paths, study: Study) -> dict[str, Any]:

@@ -14,11 +14,12 @@ from torch import Tensor
 
 from gte.artifacts.features import NETWORK, FeatureStore
 from gte.artifacts.formats import Format
+from gte.artifacts.pairs import TOKENISER
 from gte.batching.examples import Examples
 from gte.batching.feed import FeatureFeed
 from gte.batching.lexicon import RESERVED, Lexicon
 from gte.core.errors import UserError
-from gte.core.files import fingerprint, replacing
+from gte.core.files import fingerprint, replacing, sha256
 from gte.core.paths import Paths
 from gte.core.schema import LABELS
 from gte.layers.architecture import Architecture, Inputs
@@ -26,7 +27,8 @@ from gte.runtime.distributed import World
 from gte.training.model_folders import why_left_out
 from gte.training.spec import Spec
 
-FORMAT = Format("model", 2)  # Version 1 had only the three labels of NLI, and no network.
+# Version 2 added other labels than NLI's and the network; version 3, checksums and the tokeniser.
+FORMAT = Format("model", 3)
 _LEXICON_KEY = "lexicon_fingerprint"
 
 
@@ -56,6 +58,7 @@ class Blueprint:
     labels: tuple[str, ...] = LABELS
     text_width: int = 0
     text_source: dict[str, Any] | None = None
+    tokeniser: int = TOKENISER
 
     def build(self, vectors: Tensor | None = None) -> Architecture:
         if vectors is None:
@@ -92,17 +95,21 @@ class Blueprint:
             "feature_source": self.feature_source,
             "text_width": self.text_width,
             "text_source": self.text_source,
+            "tokeniser": self.tokeniser,
             "lexicon": asdict(self.lexicon),
             # So the folder changes with the training code, and later stages need not list that.
             "code": self.spec.code_checksum(),
         }
         with replacing(folder) as partial:
-            FORMAT.write_json(partial / "model.json", content)
+            partial.mkdir()
             if network and network.is_dir():
                 shutil.copytree(network, partial / NETWORK, copy_function=shutil.copyfile)
             for seed in self.seeds:
                 stamped = {**weights[seed], _LEXICON_KEY: self._stamp()}
                 (partial / f"seed-{seed}.safetensors").write_bytes(save(stamped))
+            files = sorted(partial.glob("*.safetensors"))
+            content["checksums"] = {file.name: sha256(file) for file in files}
+            FORMAT.write_json(partial / "model.json", content | {"checksum": fingerprint(content)})
 
     @classmethod
     def read(cls, folder: Path) -> "Blueprint":
@@ -113,26 +120,35 @@ class Blueprint:
                 "no saved model here.", "Name a folder such as build/demo/models/esim.", folder
             )
         stored = FORMAT.read_json(folder / "model.json")
+        if (checksum := stored.pop("checksum", None)) not in (None, fingerprint(stored)):
+            raise FORMAT.damaged(folder / "model.json", f"its checksum is no longer {checksum}")
         try:
-            rest = (
-                stored[key] for key in ("vector_width", "image_width", "feature_source", "seeds")
-            )
             return cls(
                 Spec.from_json(stored),
                 Lexicon(**stored["lexicon"]),
-                *rest,
+                vector_width=stored["vector_width"],
+                image_width=stored["image_width"],
+                feature_source=stored["feature_source"],
+                seeds=stored["seeds"],
                 labels=tuple(stored["labels"]),
-                **{key: stored[key] for key in ("text_width", "text_source") if key in stored},
-            )  # type: ignore[misc]
+                text_width=stored.get("text_width", 0),
+                text_source=stored.get("text_source"),
+                tokeniser=stored.get("tokeniser", 1),
+            )
         except (KeyError, TypeError, ValueError) as error:
             raise FORMAT.damaged(folder / "model.json", repr(error)) from None
 
     def load(self, folder: Path, seed: int) -> Architecture:
         file, model = folder / f"seed-{seed}.safetensors", self.build()
+        checksum = FORMAT.read_json(folder / "model.json").get("checksums", {}).get(file.name)
         try:
+            if checksum and sha256(file) != checksum:
+                raise FORMAT.damaged(file, "its checksum is not the one in model.json")
             weights = load_file(file)
             if not torch.equal(weights.pop(_LEXICON_KEY), self._stamp()):
                 raise FORMAT.damaged(file, "it was trained with another lexicon than model.json's")
+            if not all(weight.isfinite().all() for weight in weights.values()):
+                raise FORMAT.damaged(file, "some weights are not finite numbers")
             model.load_state_dict(weights)
         except (SafetensorError, FileNotFoundError, KeyError, RuntimeError) as error:
             raise FORMAT.damaged(file, str(error).splitlines()[0]) from None

@@ -111,8 +111,9 @@ def train(
     bfloat16 = uses_bfloat16(precision, world.device)
     trainer = Trainer(spec.settings, on_train, on_dev, world, bfloat16)
     stores = [one.store for one in (text, feed) if one]
-    files += [*sorted(paths.vocabulary.iterdir()), *(f for store in stores for f in store.files)]
-    inputs = spec.code_checksum(), spec.as_json(), labels, bfloat16, list(map(sha256, files))
+    files += sorted(paths.vocabulary.iterdir())
+    checksums = [*map(sha256, files), *(store.checksum for store in stores)]
+    inputs = spec.code_checksum(), spec.as_json(), labels, bfloat16, checksums
     with world.scratch(paths.scratch(f"train-{name}"), inputs) as scratch:
         weights, history, seconds = {}, [], 0.0
         for seed in seeds:

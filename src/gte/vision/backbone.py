@@ -8,7 +8,7 @@ from torch import Tensor
 from gte.core.files import sha256
 from gte.core.params import Section
 from gte.vision.extract import Extractor
-from gte.vision.networks import WEIGHTS, load_classifier, normalise
+from gte.vision.networks import WEIGHTS, load_classifier, normalise, resampling_of
 
 SIDE = 224
 
@@ -20,12 +20,13 @@ class BackboneSettings(Section):
 
 
 class Backbone(Extractor):
-    def __init__(self, settings: BackboneSettings) -> None:
+    def __init__(self, settings: BackboneSettings, resampling: str | None = None) -> None:
         super().__init__()
         self.network, weights = load_classifier(settings.network, settings.weights)
         self.batch_size = settings.batch_size
         self.files = {WEIGHTS: weights}
         self.source = {"network": settings.network, "weights_sha256": sha256(weights), "side": SIDE}
+        self.resample_with(resampling or resampling_of(settings.network))
 
     def size_for(self, width: int, height: int) -> tuple[int, int]:
         return SIDE, SIDE  # squeezed, not cropped

@@ -26,6 +26,11 @@ class Extractor(nn.Module):
     files: Mapping[str, Path] = {}  # what it was loaded from, under the names that it looks for
     resampling = Image.Resampling.BILINEAR
 
+    def resample_with(self, name: str) -> None:
+        self.resampling = Image.Resampling[name.upper()]
+        if name != "bilinear":  # Models of release 0.2 name no method, and mean this one.
+            self.source["resampling"] = name
+
     def size_for(self, width: int, height: int) -> tuple[int, int]:
         raise NotImplementedError
 

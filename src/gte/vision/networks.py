@@ -78,6 +78,13 @@ def check_classifier(network: str, local: Path | None) -> None:
         network_file(network, local)
 
 
+def resampling_of(network: str) -> str:
+    """How pictures were resized when timm's network was trained."""
+    name = network.removeprefix("timm/")
+    known = timm.is_model_pretrained(name)
+    return timm.get_pretrained_cfg(name).interpolation if known else "bilinear"
+
+
 def load_classifier(network: str, local: Path | None) -> tuple[Any, Path]:
     """An ImageNet classifier ready for inference, and the file that its weights came from."""
     check_classifier(network, local)

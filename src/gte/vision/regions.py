@@ -19,6 +19,7 @@ from gte.vision.networks import (
     load_transformer,
     network_file,
     normalise,
+    resampling_of,
     speed_up,
 )
 
@@ -129,5 +130,9 @@ class FixedRegions(Regions):
         return self.network.forward_features(images), boxes.expand(len(images), -1, -1)
 
 
-def region_extractor(settings: RegionSettings) -> Regions:
-    return DetectedRegions(settings) if settings.boxes == "detected" else FixedRegions(settings)
+def region_extractor(settings: RegionSettings, resampling: str | None = None) -> Regions:
+    if settings.boxes == "detected":
+        return DetectedRegions(settings)
+    extractor = FixedRegions(settings)
+    extractor.resample_with(resampling or resampling_of(settings.network))
+    return extractor

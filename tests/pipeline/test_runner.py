@@ -1,0 +1,118 @@
+"""`gte run` on a pipeline of shell commands."""
+
+import os
+
+import pytest
+import yaml
+from dvc.repo import Repo
+from projects import Project
+
+from gte.core.params import Params
+from gte.pipeline import progress, slots
+
+
+def meeting(own, other):
+    """Ends well only if the other stage starts while this one runs."""
+    wait = f"for n in $(seq 200); do [ -e {other}.began ] && break; sleep 0.05; done"
+    command = f"touch {own}.began; {wait}; [ -e {other}.began ] && cp seed {own}"
+    return {"cmd": command, "deps": ["seed"], "outs": [own]}
+
+
+STAGES = {
+    "seed": {"cmd": "echo ${word} > seed", "params": ["word"], "outs": ["seed"]},
+    "left": meeting("left", "right"),
+    "right": meeting("right", "left"),
+    "both": {"cmd": "cat left right > both", "deps": ["left", "right"], "outs": ["both"]},
+}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    project = Project.at(tmp_path)
+    project.run("git", "init", "--quiet")
+    project.run("git", "config", "user.name", "Test")
+    project.run("git", "config", "user.email", "test@example.invalid")
+    Repo.init(str(tmp_path)).close()
+    (tmp_path / "dvc.yaml").write_text(yaml.safe_dump({"stages": STAGES}))
+    project.write_params({"word": "one", "device": "cpu", "preset": "quick"})
+    project.commit()
+    return project
+
+
+def status():
+    with Repo() as repo:
+        return repo.status()
+
+
+def test_independent_stages_run_side_by_side_and_dvc_finds_them_up_to_date(project, gte):
+    assert set(gte.json("run", "-j", 2)["stages"]) == set(STAGES)
+    assert (project.folder / "both").read_text() == "one\none\n"
+    assert status() == {}
+    assert gte.json("run")["stages"] == []
+
+
+def test_finished_stages_are_restored_when_a_kill_has_lost_the_lock_file(project, gte):
+    gte.json("run", "-j", 2)
+    for name in ("dvc.lock", "left.began", "right.began", "both"):
+        os.remove(name)
+    gte.json("run", "-j", 2)
+    assert (os.path.exists("both"), os.path.exists("left.began"), status()) == (True, False, {})
+
+
+def test_a_setting_is_applied_and_recorded_as_an_experiment(project, gte):
+    name = gte.json("run", "-j", 2, "-S", "word=two")["experiment"]
+    assert (project.folder / "both").read_text() == "two\ntwo\n"
+    (ref,) = project.run("git", "for-each-ref", "--format=%(refname)", "refs/exps").split()
+    assert ref.endswith(f"/{name}")
+    assert "word: two" in project.run("git", "show", f"{ref}:dvc.lock")
+
+
+def test_a_failure_is_shown_and_stops_what_depends_on_it_and_keeps_the_rest(project, gte):
+    stages = STAGES | {"left": {**STAGES["left"], "cmd": "touch left.began; echo why; exit 3"}}
+    (project.folder / "dvc.yaml").write_text(yaml.safe_dump({"stages": stages}))
+    message = gte.error("run", "-j", 2)
+    assert ("why\n" in message, "error: left failed" in message) == (True, True)
+    assert set(status()) == {"left", "both"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-S", "wrod=two"], 'Did you mean "word"?'),
+        (["-S", "word=a,b"], "a list in brackets"),
+        (["nope"], "`dvc stage list` names the stages"),
+    ],
+)
+def test_a_mistake_gets_its_remedy_and_changes_nothing(project, gte, arguments, message):
+    assert message in gte.error("run", *arguments)
+    assert project.run("git", "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("visible", "settings", "expected"),
+    [
+        ("", {}, [None] * 8),
+        ("", {"threads": 3}, [None] * 2),
+        ("4,7", {}, ["4", "7"] * 3),
+        ("4,7", {"device": "cpu"}, [None] * 8),
+    ],
+)
+def test_slots_fill_the_cores_and_share_out_the_gpus(monkeypatch, visible, settings, expected):
+    monkeypatch.setattr(slots, "_cores", lambda: 8)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    found = slots.make_slots(Params({"device": "auto"} | settings), None)
+    assert [slot.get("CUDA_VISIBLE_DEVICES") for slot in found] == expected
+
+
+def test_the_time_left_follows_the_stages_of_each_kind(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
+    run = progress.Progress(["train@a", "train@b", "train@c"], jobs=2)
+    run.start("train@a")
+    now[0] = 70
+    run.start("train@b")
+    assert run.seconds_left() is None
+    now[0] = 100
+    run.finish("train@a")
+    assert run.seconds_left() == (70 + 100) / 2
