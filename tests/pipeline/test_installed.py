@@ -33,7 +33,9 @@ def test_a_wheel_holds_every_file_of_the_package(tmp_path):
     libraries = install(next(tmp_path.glob("*.whl")), tmp_path / "env")
     files = Project.at(ROOT / "src").run("git", "ls-files", "gte").split()
     assert [file for file in files if not (libraries / file).exists()] == []
-    assert (libraries / "gte/pipeline/definition.yaml").read_text() == (ROOT / "dvc.yaml").read_text()
+    assert (libraries / "gte/pipeline/definition.yaml").read_text() == (
+        ROOT / "dvc.yaml"
+    ).read_text()
 
 
 @pytest.mark.slow

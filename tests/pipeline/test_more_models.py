@@ -8,21 +8,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
-from gte.artifacts.task import Task
-from gte.pipeline.model_choice import switched_on
-from gte.pipeline.plan import make_plans
 from model_builders import ENTRIES
 from own_data import pair_table, run_stages, write_pictures
 from safetensors.numpy import load_file
-from source_imports import ROOT
 
 from gte import api
+from gte.artifacts.task import Task
 from gte.core.errors import UserError
-from gte.core.params import Params
 from gte.core.schema import LABELS
+from gte.pipeline.model_choice import switched_on
+from gte.pipeline.plan import make_plans
 from gte.pipeline.validation import validate
-from gte.scoring.twins import blind_twins, shuffled_controls
 from gte.vision import networks
 
 DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
@@ -134,7 +130,10 @@ def test_only_runs_the_named_models_with_their_twins_and_members(params):
 def test_features_of_models_that_the_data_cannot_run_are_not_planned(params):
     params.values["only"] = ["vqa", "v_lstm_hi"]
     study = make_plans(params, Task(premises=False))["study"]
-    assert (list(study["models"]), study["feature_stages"]) == (["lstm_h", "v_lstm_hi"], ["features"])
+    assert (list(study["models"]), study["feature_stages"]) == (
+        ["lstm_h", "v_lstm_hi"],
+        ["features"],
+    )
 
 
 def test_choosing_an_ensemble_names_every_switch_that_it_needs(params):

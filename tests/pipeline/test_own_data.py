@@ -97,7 +97,9 @@ def test_a_saved_model_keeps_its_own_resizing_and_tokeniser(project, tmp_path):
         stored = read(folder / "model.json") | changes
         del stored["checksum"]
         (folder / "model.json").write_text(json.dumps(stored))
-        return api.load_model(folder).predict("A dog.", "狗在跑", Path("pictures") / TABLE["image"][0])
+        return api.load_model(folder).predict(
+            "A dog.", "狗在跑", Path("pictures") / TABLE["image"][0]
+        )
 
     source = read(BUILD / "models/v_lstm/model.json")["feature_source"]
     assert source.pop("resampling") == "bicubic"

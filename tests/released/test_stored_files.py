@@ -17,12 +17,12 @@ from gte.api import load_model
 from gte.artifacts.image_list import read_pictures
 from gte.artifacts.records import ATTENTION, EMAP
 from gte.artifacts.vocabulary import Vocabulary
-from gte.corpus.region_files import RegionList
-from gte.pipeline.plan import write_plans
-from gte.report import provenance
 from gte.core.params import Params
+from gte.corpus.region_files import RegionList
 from gte.inference.evaluate import evaluate
+from gte.pipeline.plan import write_plans
 from gte.pipeline.validation import validate
+from gte.report import provenance
 from gte.scoring.study import load_study
 from gte.training.saved import Blueprint
 
@@ -71,7 +71,10 @@ def test_the_other_formats_of_release_0_2_open():
     run = OLD.with_name("0.2") / "run"
     assert [picture.image_id for picture in read_pictures(run / "images.parquet")] == ["0", "1"]
     assert Vocabulary.load(run / "vocabulary").words == ["a", "dog", "."]
-    assert set(ATTENTION.read_parquet(run / "attention/v_esim.parquet")["kind"]) == {"words", "image"}
+    assert set(ATTENTION.read_parquet(run / "attention/v_esim.parquet")["kind"]) == {
+        "words",
+        "image",
+    }
     assert len(EMAP.read_parquet(run / "audit/v_lstm/emap.parquet")) == 4
     assert RegionList.read(run / "regions.json") == RegionList()
     assert provenance.FORMAT.read_json(run.with_name("run.json"))["preset"] == "quick"
