@@ -25,6 +25,7 @@ def committed(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("project"))
     params = project.read_params() | {"dataset": "demo", "data_root": "data", "preset": "quick"}
     params["models"] = {name: params["models"][name] for name in MODELS}
+    params["model"] = "lstm"
     project.write_params(params)
     Task().write(project.folder / "build/demo/task.json")
     replan(project)

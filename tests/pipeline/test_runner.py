@@ -63,8 +63,9 @@ def test_finished_stages_are_restored_when_a_kill_has_lost_the_lock_file(project
 def test_a_setting_is_applied_and_recorded_as_an_experiment(project, gte):
     name = gte.json("run", "-j", 2, "-S", "word=two")["experiment"]
     assert (project.folder / "both").read_text() == "two\ntwo\n"
-    (ref,) = project.run("git", "for-each-ref", "--format=%(refname)", "refs/exps").split()
-    assert ref.endswith(f"/{name}")
+    (ref,) = project.run(
+        "git", "for-each-ref", "--format=%(refname)", f"refs/exps/**/{name}"
+    ).split()
     assert "word: two" in project.run("git", "show", f"{ref}:dvc.lock")
 
 

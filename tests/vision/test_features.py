@@ -22,10 +22,11 @@ from gte.vision.extract import Extractor, extract
 from gte.vision.regions import RegionSettings, most_confident, region_extractor
 
 RESNET = "timm/resnet18.a1_in1k"
+BICUBIC = Image.Resampling.BICUBIC  # as its model card says
 
 
-def imagenet_input(file, size=(224, 224)):
-    steps = [v2.Resize(size), v2.ToImage(), v2.ToDtype(torch.float32, scale=True)]
+def imagenet_input(file, size=(224, 224), resampling=Image.Resampling.BILINEAR):
+    steps = [v2.Resize(size, resampling), v2.ToImage(), v2.ToDtype(torch.float32, scale=True)]
     normalise = v2.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
     return v2.Compose([*steps, normalise])(Image.open(file))[None]
 
@@ -59,7 +60,7 @@ def trunk(resnet_weights):
 def test_a_resnet_with_folded_norms_agrees_with_torchvisions(trunk, resnet_weights, tmp_path):
     file = write_image(tmp_path / "a.jpg")
     backbone = Backbone(BackboneSettings(network=RESNET, weights=resnet_weights, batch_size=1))
-    expected = trunk(imagenet_input(file)).mean((2, 3))
+    expected = trunk(imagenet_input(file, resampling=BICUBIC)).mean((2, 3))
     assert_close(features_of(backbone, file)["vector"], expected, atol=1e-3, rtol=1e-3)
 
 
@@ -67,7 +68,7 @@ def test_a_region_is_the_mean_of_the_map_under_its_box(trunk, resnet_weights, tm
     file = write_image(tmp_path / "a.jpg", size=(60, 40))
     settings = {"boxes": "fixed", "shorter_side": 192, "batch_size": 1}
     extractor = region_extractor(RegionSettings(network=RESNET, weights=resnet_weights, **settings))
-    found, last_map = features_of(extractor, file), trunk(imagenet_input(file, (192, 288)))
+    found, last_map = features_of(extractor, file), trunk(imagenet_input(file, (192, 288), BICUBIC))
     assert found["regions"].shape == (1, 36, 512)
     assert found["boxes"][0, 5].tolist() == pytest.approx([2 / 3, 0, 1, 1 / 3])
     assert_close(found["regions"][0, 5], last_map[0, :, :2, 6:].mean((1, 2)), atol=1e-3, rtol=1e-3)
