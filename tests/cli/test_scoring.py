@@ -212,3 +212,29 @@ def test_a_partial_comparison_uses_the_pairs_in_both_files(gte, data, save):
     a, b = save(SIMPLE[:4], "a.csv"), save(SIMPLE[2:].assign(prediction=LABELS[2]), "b.csv")
     found = gte.json("compare", a, b, "--data", data, "--partial")
     assert (found["n"], found["only_a"], found["only_b"]) == (2, 1, 1)
+
+
+@pytest.mark.parametrize("names", [(E, "non-entailment"), (E, "not_entailment"), ("entails", N)])
+@pytest.mark.parametrize(
+    ("columns", "options", "loss"),
+    [
+        ({"prediction": [E, N, C, N]}, [], None),
+        ({"prediction": [2, 1, 0, 1]}, ["--labels", f"{C},{N},{E}"], None),
+        (
+            {E: [0.4, 0.2, 0.1, 0.3], N: [0.3, 0.7, 0.1, 0.4], C: [0.3, 0.1, 0.8, 0.3]},
+            [],
+            pytest.approx(-np.log([0.4, 0.8, 0.9, 0.3]).mean(), abs=1e-4),
+        ),
+    ],
+)
+def test_three_way_predictions_are_scored_against_two_labels(
+    gte, tmp_path, save, names, columns, options, loss
+):
+    (yes, no), data = names, tmp_path / "two"
+    data.mkdir()
+    gold = {"id": IDS[:4], "premise": "A", "hypothesis": HYPOTHESES[:4]}
+    save(pd.DataFrame(gold).assign(label=[yes, no, no, yes]), "two/test.csv")
+    file = save(pd.DataFrame({"pair_id": IDS[:4], **columns}))
+    found = gte.json("score", file, "--data", data, *options)
+    assert (found["overall"], found["log_loss"]) == (75, loss)
+    assert "neutral and contradiction both count as" in gte.err

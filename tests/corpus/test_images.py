@@ -186,3 +186,38 @@ def test_another_picture_never_stands_in_for_the_named_one(tmp_path, name, files
 def test_a_region_file_is_found_whatever_its_first_line(tmp_path, start):
     (tmp_path / "r.tsv").write_text(start + region_row("7", 2)[0], encoding="utf-16")
     assert list(survey_regions(tmp_path, find_regions(tmp_path), ["007"]).rows) == ["007"]
+
+
+@pytest.mark.parametrize("ending", ["jfif", "avif", "ppm", "jp2"])
+def test_what_pillow_reads_is_found(tmp_path, ending):
+    Image.new("RGB", (8, 6), "red").save(tmp_path / f"1.{ending}")
+    (tmp_path / "test.csv").write_text(f"hypothesis,label,image\nRed.,neutral,1.{ending}\n")
+    ids = read_pair_file(tmp_path / "test.csv").labelled["image_id"]
+    assert survey_images(tmp_path, ids).pictures["1"].width == 8
+
+
+def test_a_picture_that_pillow_cannot_read_is_named_by_its_format(tmp_path):
+    (tmp_path / "1.HEIC").write_bytes(b"\0\0\0\x18ftypheic" + bytes(40))
+    survey = survey_images(tmp_path, ["1"])
+    assert (survey.missing, survey.reasons["1"][:13]) == ([], "HEIC pictures")
+
+
+@pytest.mark.parametrize(
+    ("name", "pixels"),
+    [
+        ("1.tif", np.float32([[0, 0.4, 1]])),
+        ("1.tif", np.float32([[0, 102, 255]])),
+        ("1.tif", np.int32([[0, 102, 255]])),
+        ("1.tif", np.uint16([[0, 26214, 65535]])),
+        ("1.pgm", np.uint16([[0, 26214, 65535]])),
+    ],
+)
+def test_deep_pixels_keep_their_greys(tmp_path, name, pixels):
+    Image.fromarray(pixels).save(tmp_path / name)
+    assert np.asarray(open_picture(tmp_path / name))[0, :, 0].tolist() == [0, 102, 255]
+
+
+@pytest.mark.parametrize("pixels", [np.int32([[0, 70_000]]), np.float32([[-1, np.nan]])])
+def test_deep_pixels_without_a_known_range_are_refused(tmp_path, pixels):
+    Image.fromarray(pixels).save(tmp_path / "1.tif")
+    assert "32-bit pixels" in survey_images(tmp_path, ["1"]).reasons["1"]

@@ -1,5 +1,6 @@
 """`gte predict`."""
 
+import os
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
@@ -9,72 +10,106 @@ import numpy as np
 import pandas as pd
 
 from gte.cli.output import show
+from gte.core.console import note
 from gte.core.errors import UserError, examples
 from gte.core.files import write_text
-from gte.corpus.dataset_yaml import read_dataset_yaml
+from gte.corpus.dataset_yaml import NAME, read_dataset_yaml
 from gte.corpus.find_images import survey_images
 from gte.corpus.pair_file import read_unlabelled
 from gte.inference.predictor import Predictor
+from gte.io.images import picture_size
 from gte.io.unpack import unpacked
 from gte.report import escape
 from gte.report.render import csv_text
 
 
-def _image_files(rows: pd.DataFrame, folder: Path, cache: Path) -> list[Path]:
-    """A path is taken as it is, and a bare name is looked for below `folder`."""
+def _decodes(path: Path) -> bool:
+    try:
+        picture_size(path, path.read_bytes())
+    except UserError:
+        return False
+    return True
+
+
+def _image_files(rows: pd.DataFrame, folder: Path, cache: Path, may_lack: bool) -> dict[str, Path]:
+    """By name. A path is taken as it is, and a bare name is looked for below `folder`."""
     names = dict(zip(rows["caption_id"], rows["image_id"], strict=True))
-    direct = {
-        name: folder / name for name in names if len(name) < 4096 and (folder / name).is_file()
-    }
-    survey = survey_images(
-        folder, {image: name for name, image in names.items() if name not in direct}
-    )
-    if lost := [*survey.missing, *survey.unreadable.values()]:
-        cause = f"{len(lost):,} images are missing or unreadable: {examples(lost)}."
-        raise UserError(cause, "Name their folder with --images, or delete their rows.", folder)
-    found = {
-        one.image_id: folder / one.path for one in unpacked(folder, survey.pictures.values(), cache)
-    }
-    return [direct.get(name) or found[names[name]] for name in rows["caption_id"]]
+    direct = {name: folder / name for name in names if os.path.isfile(folder / name)}
+    sought = {name: image for name, image in names.items() if name and name not in direct}
+    survey = survey_images(folder, {image: name for name, image in sought.items()})
+    lost = survey.missing + [f"{p} ({survey.reasons[i]})" for i, p in survey.unreadable.items()]
+    if "" in names:
+        lost.append("(an empty cell)")
+    if may_lack:
+        direct = {name: path for name, path in direct.items() if _decodes(path)}
+    elif lost:
+        raise UserError(
+            f"{len(lost):,} images are missing or unreadable: {examples(lost)}.",
+            "Name their folder with --images, or pass --with-image to leave their pairs out.",
+            folder,
+        )
+    pictures = unpacked(folder, survey.pictures.values(), cache)
+    found = {one.image_id: folder / one.path for one in pictures}
+    return direct | {name: found[image] for name, image in sought.items() if image in found}
+
+
+def _read_pairs(path: Path, model: Predictor) -> tuple[pd.DataFrame, bool]:
+    """The file's pairs, and whether it names their images."""
+    layout = read_dataset_yaml(path.parent)
+    file = read_unlabelled(path, layout)
+    for needed, column, key in (
+        (model.reads_premise, "premise", "premise"),
+        (model.reads_image, "caption_id", "image"),
+    ):
+        if needed and column not in file.columns:
+            remedy = f"Add it, or name it in a {NAME} beside it, as in columns: {{{key}: NAME}}."
+            raise UserError(f"no {key} column, and the model reads one.", remedy, path)
+    if model.reads_premise and not file.offers_premises(layout):
+        who = "SNLI-VE's task forbids" if layout.premises is None else f"{NAME} withholds"
+        remedy = f"Use an H or H+I model, or set premises: true in a {NAME} beside the file."
+        raise UserError(f"{who} the premise, and this model reads it.", remedy, path)
+    for assumed in file.notes:
+        note(assumed)
+    rows = file.unlabelled
+    if "split" in rows and rows["pair_id"].duplicated().any():  # Its ids start anew in each split.
+        rows = rows.assign(split=rows["split"].str.lower().replace(layout.split_names))
+    else:
+        rows = rows.drop(columns="split", errors="ignore")
+    return rows, "caption_id" in file.columns
+
+
+def _predict_rows(arguments: Namespace, model: Predictor) -> tuple[pd.DataFrame, np.ndarray]:
+    """The pairs that were predicted, and their probabilities."""
+    path = arguments.file
+    rows, names_images = _read_pairs(path, model)
+    if not model.reads_image and not (arguments.with_image and names_images):
+        return rows, model.on_pairs(rows, None)
+    with TemporaryDirectory() as cache:
+        folder = arguments.images or path.parent
+        files = _image_files(rows, folder, Path(cache), arguments.with_image)
+        kept = rows["caption_id"].isin(list(files))
+        if not kept.any():
+            raise UserError("no pair has an image.", "Name their folder with --images.", path)
+        if not kept.all():
+            note(f"{path}: leaving out {(~kept).sum():,} pairs that have no image.")
+        rows = rows[kept].reset_index(drop=True)
+        return rows, model.on_pairs(rows, [files[name] for name in rows["caption_id"]])
 
 
 def _predict_file(arguments: Namespace, model: Predictor) -> None:
-    path, out = arguments.file, arguments.out
+    out = arguments.out
     if out and out.exists():
         raise UserError("this file exists.", "Name another, or delete it.", out)
     if out and out.suffix.lower() != ".csv":
         raise UserError("predictions are written as CSV.", "End the name with .csv.", out)
-    rows, columns = read_unlabelled(path, read_dataset_yaml(path.parent))
-    for needed, column, name in (
-        (model.reads_premise, "premise", "premise"),
-        (model.reads_image, "caption_id", "image"),
-    ):
-        if needed and column not in columns:
-            raise UserError(f"no {name} column, and the model reads one.", "Add it.", path)
-    with TemporaryDirectory() as cache:
-        images = (
-            _image_files(rows, arguments.images or path.parent, Path(cache))
-            if model.reads_image
-            else None
-        )
-        chances = model.on_pairs(rows, images)
-    answers = list(
-        zip(
-            rows["pair_id"],
-            np.array(model.labels)[chances.argmax(1)].tolist(),
-            chances.tolist(),
-            strict=True,
-        )
-    )
-    table = csv_text(
-        [
-            map(escape.spreadsheet, ["pair_id", "prediction", *model.labels]),
-            *(
-                [escape.spreadsheet(pair), escape.spreadsheet(label), *(f"{p:.7g}" for p in own)]
-                for pair, label, own in answers
-            ),
-        ]
-    )
+    rows, chances = _predict_rows(arguments, model)
+    answers = rows.filter(["pair_id", "split"])
+    answers["prediction"] = np.array(model.labels)[chances.argmax(1)]
+    records = list(zip(answers.to_dict("records"), chances.tolist(), strict=True))
+    lines = [[escape.spreadsheet(name) for name in (*answers.columns, *model.labels)]]
+    for answer, own in records:
+        lines.append([*map(escape.spreadsheet, answer.values()), *(f"{p:.7g}" for p in own)])
+    table = csv_text(lines)
     if out:
         write_text(out, table)
         show(
@@ -84,21 +119,22 @@ def _predict_file(arguments: Namespace, model: Predictor) -> None:
         )
         return
     listed = [
-        {
-            "pair_id": pair,
-            "prediction": label,
-            "probabilities": dict(zip(model.labels, own, strict=True)),
-        }
-        for pair, label, own in answers
+        {**answer, "probabilities": dict(zip(model.labels, own, strict=True))}
+        for answer, own in records
     ]
     show(arguments, {"predictions": listed}, table.rstrip("\n"))
 
 
 def predict(arguments: Namespace) -> None:
     single = [arguments.premise, arguments.hypothesis, arguments.image]
-    if any(single) if arguments.file else arguments.hypothesis is None or arguments.out:
+    if arguments.file:
+        is_mixed = any(single)
+    else:
+        is_mixed = arguments.hypothesis is None or arguments.out or arguments.with_image
+    if is_mixed:
         raise UserError(
-            "give either one pair or a file.", "Use --hypothesis, or --file and perhaps --out."
+            "give either one pair or a file.",
+            "Use --hypothesis, or --file and perhaps --out and --with-image.",
         )
     model = Predictor(arguments.model, arguments.seed, arguments.device, arguments.network)
     if arguments.file:

@@ -11,6 +11,8 @@ SPLIT_NAMES = {  # as files and columns spell them
     **{"training": "train", "testing": "test", "test_hard": "hard"},
     **{f"{split}set": split for split in SPLITS},
 }
+# SemEval's and HANS's. They are ordinary words too, so any of the names above comes first.
+RARER_SPLIT_NAMES = {"trial": "dev", "evaluation": "test"}
 FOILED_SPLITS = {"test_foil": "test", "hard_foil": "hard"}  # the same pairs, with foil images
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +9,9 @@ import pandas as pd
 from gte.core.errors import UserError
 from gte.core.schema import LABELS
 from gte.readers.delimited import DELIMITERS, split_rows
-from gte.readers.raw_table import RawTable, plain
-from gte.readers.text import first_bytes, first_text, open_text
+from gte.readers.raw_table import MOST_ROWS, RawTable, plain
+from gte.readers.tables import is_text
+from gte.readers.text import first_text, open_text
 
 _RESULT_HEADER = ["correctlabel", "prediction", "sent1", "sent2"]  # four names over five columns
 _COLUMNS = ["gold", "prediction", "premise", "hypothesis"]
@@ -42,14 +42,11 @@ def _recognise(line: str) -> tuple[str, bool] | None:
 
 def read_authors_file(path: Path) -> RawTable | None:
     """The rows of a `.predictions` or `.result` file; None if `path` is neither."""
-    if first_bytes(path, 4) == b"PAR1":
+    kind = _recognise(first_text(path).lstrip().partition("\n")[0]) if is_text(path) else None
+    if kind is None:
         return None
-    with open_text(path) as text:
-        lines = list(islice(text, 10))
-        kind = _recognise(next((line for line in lines if line.strip()), ""))
-        if kind is None:
-            return None
-        lines += text
+    with open_text(path, most_lines=MOST_ROWS) as text:
+        lines = list(text)
     delimiter, is_result = kind
     rows = split_rows(path, lines, 1, delimiter, quoted=not is_result or delimiter != "\t")
     rows = rows[1:] if is_result else rows
@@ -80,21 +77,22 @@ def _holds_pair(line: str, delimiter: str) -> bool:
     return bool(named) and cells[0].lower() in (*LABELS, "-") and cells[1].lower() not in LABELS
 
 
-def read_authors_pairs(path: Path) -> RawTable | None:
+def read_authors_pairs(path: Path, encoding: str | None = None) -> RawTable | None:
     """The rows of V-SNLI's TSV, which has no header; None if `path` is another kind of file."""
-    head = first_text(path)
+    if not is_text(path):
+        return None
+    head = first_text(path, encoding)
     above: list[str] = []
     for line in head.split("\n")[:_LINES_TRIED]:
         if delimiter := next((one for one in DELIMITERS if _holds_pair(line, one)), None):
             break
-        above += [line] * bool(plain(line))
+        if plain(line):
+            above.append(line)
     else:
         return None
-    if head.startswith("PAR1") or any(
-        len(line.split(delimiter)) >= 6 and any(line.split(delimiter)[5:]) for line in above
-    ):
+    if any(len(line.split(delimiter)) >= 6 and any(line.split(delimiter)[5:]) for line in above):
         return None  # It has a header, which says better what the columns are.
-    with open_text(path) as text:
+    with open_text(path, encoding, MOST_ROWS) as text:
         rows = split_rows(path, list(text), 1, delimiter, quoted=True)[len(above) :]
     width = 7 if any(any(cells[6:]) for _, cells in rows[:1]) else 6
     for number, cells in rows:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from gte.core.errors import Faults, UserError, examples
-from gte.core.schema import LABELS, SPLIT_NAMES, SPLITS
-from gte.corpus.dataset_yaml import NAME, read_dataset_yaml
-from gte.corpus.find_files import find_pairs, no_file
+from gte.core.schema import LABELS, SPLITS
+from gte.corpus.dataset_yaml import NAME, read_dataset_yaml, yaml_line
+from gte.corpus.find_files import find_pairs, find_tables, no_file
 from gte.corpus.labels import NONE, in_order, spelling
 from gte.corpus.pair_file import PairFile, content_ids, numbered, read_pair_file
 
@@ -36,6 +37,7 @@ class Dataset:
     def __init__(self, folder: Path) -> None:
         self.folder, self.layout = folder, read_dataset_yaml(folder)
         self.notes: dict[str, str] = {}  # for each split that was made here, how
+        self.held_out: list[str] = []
         self.read: list[Path] = []
         self._files: dict[str, PairFile | UserError | None] = {}
 
@@ -57,8 +59,15 @@ class Dataset:
             rows.assign(image_id=rows["image_id"].mask(beside, prefix + rows["image_id"]))
         )
 
+    @cached_property
+    def _tables(self) -> list[Path]:
+        return find_tables(self.folder, self.layout)
+
+    def paths(self, split: str) -> list[Path]:
+        return find_pairs(self.folder, self.layout, self._tables, split)
+
     def _load(self, split: str) -> PairFile | None:
-        paths = find_pairs(self.folder, split)
+        paths = self.paths(split)
         pooled = split in ("train", "all")
         parts = [read_pair_file(p, not pooled, self.layout, split != "test", pooled) for p in paths]
         parts = [self._beside_its_images(part) for part in parts]
@@ -76,7 +85,10 @@ class Dataset:
         if not pooled and ids.duplicated().any():
             cause = f"its parts repeat pair ids: {examples(ids[ids.duplicated()])}."
             raise UserError(cause, "Give each pair its own id.", paths[0])
-        return parts[0].holding(rows.assign(pair_id=ids))
+        names = [path.relative_to(self.folder).as_posix() for path in paths]
+        notes = [note for part in parts for note in part.notes]
+        notes.append(f"{len(paths)} files are joined as one table: {examples(names)}.")
+        return replace(parts[0], notes=notes).holding(rows.assign(pair_id=ids))
 
     def _file(self, split: str) -> PairFile | None:
         if split not in self._files:
@@ -95,11 +107,18 @@ class Dataset:
 
     def _marked(self, pool: PairFile, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
         """The rows of each split that the file's own column names."""
-        marks = rows["split"].str.lower().map(SPLIT_NAMES)
+        written = rows["split"].str.lower()
+        marks = written.map(self.layout.split_names)
+        # Beside a test split, "evaluation" may as well mean dev.
+        if "evaluation" not in self.layout.own_splits and (written == "test").any():
+            marks = marks.mask(written == "evaluation")
         if marks.isna().any():
+            name = rows["split"][marks.isna()].iloc[0]
+            line = yaml_line("splits", {**self.layout.splits, name: "dev"})
             raise UserError(
-                f'split "{rows["split"][marks.isna()].iloc[0]}" is not one of {", ".join(SPLITS)}.',
-                "Correct it, or rename the column to have the splits made for you.",
+                f'split "{name}" is not one of {", ".join(SPLITS)}.',
+                f"Say which it is in the folder's {NAME}, as in {line}. Or rename the column to "
+                "have the splits made for you.",
                 pool.path,
             )
         parts = {str(split): part for split, part in rows.groupby(marks)}
@@ -113,10 +132,14 @@ class Dataset:
             parts["test"] = both[~(again.sort_index() & (marks[both.index] == "hard"))]
         return parts
 
+    @property
+    def _pool(self) -> PairFile | None:
+        return self._file("train") or self._file("all")
+
     @cached_property
     def _from_pool(self) -> dict[str, PairFile]:
         """Training, and the splits that must come out of the same file."""
-        pool = self._file("train") or self._file("all")
+        pool = self._pool
         if pool is None:
             return {}
         lacking = [split for split in ("test", "dev") if not self._given(split)]
@@ -138,6 +161,7 @@ class Dataset:
                 if parts[split].empty:
                     cause = f"too few labelled pairs, or {unit}s, to hold out a {split} split."
                     raise UserError(cause, f"Add more, or a {split} file.", pool.path)
+                self.held_out.append(split)
                 file = self._file(split)
                 why = (
                     f"{file.path.name} has no labels" if file else f"The data has no {split} split"
@@ -186,7 +210,9 @@ class Dataset:
         if file := self.find(split):
             return file
         if split == "test" and (unlabelled := self._file(split)):
-            remedy = f"Add a column of labels, or name it under columns in the folder's {NAME}."
+            remedy = (
+                f"Add a column of labels, or name it in {NAME}, as in columns: {{label: NAME}}."
+            )
             raise UserError("no pair has a gold label.", remedy, unlabelled.path)
         raise no_file(self.folder, split)
 
@@ -229,11 +255,18 @@ class Dataset:
                     cause = (
                         f'label "{label}" is not one of training\'s: {examples(sorted(taught))}.'
                     )
-                    remedy = f"Correct it, or map it under labels in {NAME}."
+                    line = yaml_line("labels", {**self.layout.labels, label: "LABEL"})
+                    remedy = f"Correct it, or say what it means in {NAME}, as in {line}."
                     faults.add(UserError(cause, remedy, file.path, file.lines.get(label)))
+        for name in self.layout.keep:
+            if not any(name in file.filtered for file in files.values()):
+                columns = examples([*first.columns.values(), *first.unread], 20)
+                cause = f'keep names the column "{name}", which no file has.'
+                faults.add(UserError(cause, f"Use one of: {columns}.", self.folder / NAME))
         faults.stop()
 
-    def reads_premises(self, file: PairFile) -> bool:
-        """SNLI-VE's files hold premises, and its task forbids them."""
-        allowed = not file.is_snli_ve if self.layout.premises is None else self.layout.premises
-        return allowed and "premise" in file.columns
+    def beside(self, split: str) -> pd.DataFrame | None:
+        """Every row of the table that `split` was taken from, if that holds other splits too."""
+        has_own_file = split != "train" and self._given("test" if split == "hard" else split)
+        pool = None if has_own_file else self._pool
+        return pool.rows if pool else None

@@ -31,7 +31,7 @@ def _listed(shared: dict[str, int]) -> str:
 
 
 def describe_overlap(shared: dict[str, int]) -> str:
-    why = " V-SNLI's splits share images too: it divides captions." * any(shared.values())
+    why = " V-SNLI's splits share images too: it divides captions." if any(shared.values()) else ""
     return f"Images shared between splits: {_listed(shared)}.{why}"
 
 

@@ -71,7 +71,12 @@ def read_gold(folder: Path, split: str, with_image: bool = False) -> Gold:
     if file.labelled["pair_id"].duplicated().any():
         cause = "its pair ids repeat, so predictions cannot be joined to it."
         raise UserError(cause, "Give each pair its own id.", file.path)
-    pairs, others = file.labelled, [file.unlabelled.assign(why="that have no gold label")]
+    for assumed in file.notes:
+        note(assumed)
+    pairs, others = file.labelled, []
+    if (table := dataset.beside(split)) is not None:
+        others.append(table.assign(why="that belong to other splits"))
+    others.append(file.unlabelled.assign(why="that have no gold label"))
     if split == "hard" and (test := dataset.find("test")):
         others.append(test.rows.assign(why="that lie outside the hard split"))
     if with_image and "caption_id" in file.columns:
@@ -85,7 +90,8 @@ def read_gold(folder: Path, split: str, with_image: bool = False) -> Gold:
         cause = f"no labelled pair{' has an image' if with_image else ''}."
         raise UserError(cause, "Check the dataset's folder with `gte check`.", file.path)
     rest = pd.concat(others).drop_duplicates("pair_id", keep="last")
-    task = Task(dataset.labels(file), dataset.reads_premises(file), "caption_id" in file.columns)
+    premises = file.offers_premises(dataset.layout)
+    task = Task(dataset.labels(file), premises, "caption_id" in file.columns)
     order = tuple(spelling(file.meanings.get(number, "")) for number in "01")
     return Gold(
         folder,

@@ -14,7 +14,8 @@ from gte.core.errors import UserError, examples
 from gte.core.schema import LABELS
 from gte.corpus.dataset_yaml import NAME
 from gte.readers.raw_table import RawTable
-from gte.readers.text import first_bytes, open_bytes
+from gte.readers.tables import is_parquet
+from gte.readers.text import open_bytes
 
 NONE = "-"  # as SNLI marks a pair without a gold label
 MOST_LABELS = 20
@@ -24,7 +25,7 @@ POSITIVE = ("1", "true", "yes", "duplicate", "paraphrase", "equivalent", "entail
 _SHORT = ({label[0]: label for label in LABELS}, {"y": "yes", "n": "no"})
 _RESERVED = ("overall", "n", "split", "seed", "pair_id", "image_id", "prediction", "total", "f1")
 _GAPS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "--")
-_MAP_IT = f"Correct it, or map it under labels in the folder's {NAME}"
+_MAP_IT = f"Correct it, or say what it means in the folder's {NAME}, as in labels: {{{{}}: LABEL}}"
 
 
 def spelling(cell: str) -> str:
@@ -36,7 +37,7 @@ def spelling(cell: str) -> str:
 def stored_names(table: RawTable, label_column: str) -> dict[str, str]:
     """What a Parquet file from Hugging Face says that its numbered labels mean."""
     path = table.path
-    if first_bytes(path, 4) != b"PAR1":
+    if not is_parquet(path):
         return {}
     with open_bytes(path) as file:
         metadata = pq.read_schema(file).metadata or {}
@@ -114,7 +115,7 @@ def read_labels(
         raise UserError(
             f"{len(counts):,} different labels, over the limit of {MOST_LABELS}: "
             f"{examples(counts.index, 3)}.",
-            f"Name the column of labels under columns in the folder's {NAME}.",
+            f"Name the column of labels in the folder's {NAME}, as in columns: {{label: NAME}}.",
             table.path,
         )
     slips = [] if only else _slips(counts)

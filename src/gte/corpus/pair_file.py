@@ -10,40 +10,15 @@ import pandas as pd
 
 from gte.core.errors import Faults, UserError, examples
 from gte.core.schema import LABELS
-from gte.corpus.authors_files import read_authors_pairs
-from gte.corpus.dataset_yaml import NAME, DatasetYaml
+from gte.corpus.dataset_yaml import NAME, DatasetYaml, yaml_line
+from gte.corpus.guess_columns import IMAGE_ENDING, sentence_columns
+from gte.corpus.known_names import COLUMNS, ID_ENDINGS, SNLI_VE_IMAGE
 from gte.corpus.labels import NONE, QUORA, read_labels, stored_names
+from gte.corpus.pair_table import keep_column, read_pair_table
 from gte.corpus.tokens import TOO_LONG, is_too_long
-from gte.io.images import ENDINGS
-from gte.readers.raw_table import Columns, RawTable, choose_columns, plain
-from gte.readers.tables import read_table
+from gte.readers.raw_table import RawTable, plain
 
-PAIR_ID = ("pair_id",)  # which is also pairID
-PREMISE = ("sentence1", "premise", "question1", "sent1", "text1", "text_a", "sentence_a")
-HYPOTHESIS = ("sentence2", "hypothesis", "question2", "sent2", "text2", "text_b", "sentence_b")
-_SNLI_VE = ("Flickr30K_ID", "Flikr30kID")
-IMAGE = (
-    *_SNLI_VE,
-    *(
-        f"{noun}{of}"
-        for noun in ("image", "img", "picture", "photo")
-        for of in ("", "_path", "_file", "_filename", "_name", "_id")
-    ),
-    "filename",
-)
-COLUMNS = {
-    "pair_id": (*PAIR_ID, "id", "uid", "idx"),
-    "label": ("gold_label", "label", "is_duplicate", "gold", "class", "relation", "target"),
-    "premise": PREMISE,
-    "hypothesis": HYPOTHESIS,
-    "caption_id": ("captionID", *IMAGE),  # the image, as the file names it
-    "premise_parse": ("sentence1_parse",),
-    "hypothesis_parse": ("sentence2_parse",),
-    "premise_tree": ("sentence1_binary_parse",),
-    "hypothesis_tree": ("sentence2_binary_parse",),
-}
 _Labels = Literal["needed", "optional", "unread"]
-_IMAGE_ENDING = rf"(?i)(\.({'|'.join(ending[1:] for ending in ENDINGS)})(#.*)?|\.0)$"
 
 
 @dataclass(frozen=True)
@@ -55,6 +30,9 @@ class PairFile:
     unread: list[str] = field(default_factory=list)  # its other columns
     lines: dict[str, int] = field(default_factory=dict)  # where each label first stands
     meanings: dict[str, str] = field(default_factory=dict)  # of labels as the file writes them
+    notes: list[str] = field(default_factory=list)  # what was assumed, and what was left out
+    unread_sentences: list[str] = field(default_factory=list)  # those of `unread` that hold some
+    filtered: list[str] = field(default_factory=list)  # the columns of `keep` that it has
 
     @property
     def pair_ids(self) -> list[str]:
@@ -70,7 +48,13 @@ class PairFile:
 
     @property
     def is_snli_ve(self) -> bool:
-        return bool({*map(plain, _SNLI_VE)} & {*map(plain, (*self.unread, *self.columns.values()))})
+        names = {plain(name) for name in (*self.unread, *self.columns.values())}
+        return any(plain(name) in names for name in SNLI_VE_IMAGE)
+
+    def offers_premises(self, layout: DatasetYaml) -> bool:
+        """SNLI-VE's files hold premises, and its task forbids them."""
+        allowed = not self.is_snli_ve if layout.premises is None else layout.premises
+        return allowed and "premise" in self.columns
 
     @property
     def visual_genome(self) -> "pd.Series[bool]":
@@ -86,15 +70,14 @@ class PairFile:
 
 
 def _is_snli(columns: dict[str, str]) -> bool:
-    return [plain(columns.get(key, "")) for key in ("caption_id", "label")] == [
-        "captionid",
-        "goldlabel",
-    ]
+    image, label = (plain(columns.get(key, "")) for key in ("caption_id", "label"))
+    return image == "captionid" and label == "goldlabel"
 
 
 def image_ids(names: "pd.Series[str]") -> "pd.Series[str]":
     """Paths without their endings. SNLI's 123.jpg#1 is the second caption of image 123."""
-    ids = names.str.replace(_IMAGE_ENDING, "", regex=True).str.replace(r"#\d+$", "", regex=True)
+    ids = names.str.replace(rf"{IMAGE_ENDING}|\.0$", "", regex=True)
+    ids = ids.str.replace(r"#\d+$", "", regex=True)
     ids = ids.str.replace("\\", "/").str.replace(r"^(\./)+", "", regex=True)
     return ids.map({name: unicodedata.normalize("NFC", name) for name in ids.unique()}).astype(
         "str"
@@ -128,105 +111,157 @@ def content_ids(rows: pd.DataFrame) -> "pd.Series[str]":
     return numbered("p" + _digests(rows["premise"], rows["hypothesis"], rows["image_id"]))
 
 
-def _wanted(layout: DatasetYaml, by_split: bool) -> Columns:
-    own = {"caption_id" if key == "image" else key: (name,) for key, name in layout.columns.items()}
-    taken = {plain(name) for name in layout.columns.values()}
-    usual = COLUMNS | ({"split": ("split",)} if by_split else {})
-    return {
-        k: own.get(k) or [n for n in names if plain(n) not in taken] for k, names in usual.items()
-    }
+def _kept(table: RawTable, layout: DatasetYaml, notes: list[str]) -> RawTable:
+    """The rows that `keep` asks for."""
+    for name, values in layout.keep.items():
+        if keep_column(name) not in table.cells:
+            notes.append(f"{table.path.name} has no column {name}, so all its rows are kept.")
+            continue
+        cells, wanted = (
+            table.cells[keep_column(name)],
+            [values] if isinstance(values, str) else values,
+        )
+        kept = cells.str.lower().isin([value.lower() for value in wanted])
+        if not kept.any():
+            raise UserError(
+                f"no row's {name} is {' or '.join(wanted)}; it has {examples(cells.unique(), 20)}.",
+                f"Name one of those in {NAME}, as in {yaml_line('keep', {name: cells.iloc[0]})}",
+                table.path,
+            )
+        notes.append(
+            f"Of {table.path.name}, the {kept.sum():,} rows whose {name} is "
+            f"{' or '.join(wanted)} are kept, and {(~kept).sum():,} left out."
+        )
+        table = replace(table, cells=table.cells[kept])
+    return table
 
 
-def _require(table: RawTable, layout: DatasetYaml, needed: list[str]) -> None:
-    named = (key for key in layout.columns if key not in ("split", "label"))
-    keys = dict.fromkeys([*needed, *named])
-    if absent := [k for k in keys if ("caption_id" if k == "image" else k) not in table.cells]:
+def _check_sentences(
+    table: RawTable, names: dict[str, str], layout: DatasetYaml, faults: Faults
+) -> None:
+    is_quora = plain(names["hypothesis"]) == "question2"
+    allow_empty = is_quora if layout.allow_empty is None else layout.allow_empty
+    for column in (side for side in ("premise", "hypothesis") if side in names):
+        cells = table.cells[column]
+        if not allow_empty:
+            with faults.noted():
+                remedy = f"Fill it in, or set allow_empty: true in the folder's {NAME}."
+                table.refuse(cells == "", column, f"{names[column]} is empty.", remedy)
+        with faults.noted():
+            remedy = "Shorten it, or look for an unclosed quotation mark."
+            table.refuse(is_too_long(cells), column, TOO_LONG, remedy)
+
+
+def _check_images(table: RawTable, name: str, may_lack: bool) -> None:
+    cells, blind = table.cells["caption_id"], f"set images: false in the folder's {NAME}"
+    if not may_lack:
+        remedy = f"Fill it in, or {blind} to use the text alone."
+        table.refuse(cells == "", "caption_id", f"{name} is empty.", remedy)
+    cause = f"{name} holds a structure, not a file's name."
+    remedy = f"Save the pictures as files and name those, or {blind}."
+    table.refuse(cells.str.startswith('{"'), "caption_id", cause, remedy)
+
+
+def _own_ids(
+    table: RawTable, names: dict[str, str], unique: bool, notes: list[str]
+) -> "pd.Series[str]":
+    ids = whole_ids(table.cells["pair_id"])
+    table.refuse(ids == "", "pair_id", f"{names['pair_id']} is empty.", "Fill it in.")
+    repeats = ids.duplicated(keep=False)
+    for column in (one for one in ID_ENDINGS if one in names and repeats.any()):
+        longer = ids.mask(repeats, ids + "~" + table.cells[column])
+        if longer.is_unique:
+            notes.append(
+                f"{repeats.sum():,} rows of {table.path.name} share their id with another, so "
+                f"their {names[column]} is added to it, as in {longer[repeats].iloc[0]}."
+            )
+            if column == "language":
+                line = yaml_line("keep", {names[column]: table.cells[column].iloc[0]})
+                notes.append(f"For one language, put in {NAME} a line such as {line}.")
+            return longer
+    if unique:
+        remedy = (
+            f"Give each pair its own id, or name another column in the folder's {NAME}, as in "
+            "columns: {pair_id: NAME}."
+        )
+        table.refuse(ids.duplicated(), "pair_id", "pair id {} is repeated.", remedy)
+    return ids
+
+
+def _gold(
+    table: RawTable, names: dict[str, str], layout: DatasetYaml, needed: bool
+) -> tuple["pd.Series[str]", dict[str, str]]:
+    """Each row's label, and what the labels as written mean."""
+    if needed and (table.cells["label"] == "").all():
         raise UserError(
-            f"no column for {', '.join(absent)}; the columns are {examples(table.names, 12)}.",
-            f"Rename it, or name it in a {NAME} in the dataset's folder, as in "
-            f"columns: {{{absent[0]}: ...}}.",
+            f"{names['label']} is empty in every row.",
+            f"Fill it in, or name the column of labels in the folder's {NAME}, as in "
+            "columns: {label: NAME}.",
             table.path,
         )
+    meanings = layout.labels or stored_names(table, names["label"])
+    if plain(names["label"]) == "isduplicate":
+        meanings = QUORA | meanings
+    return read_labels(table, meanings, LABELS if _is_snli(names) else ()), meanings
 
 
-def _check_text(table: RawTable, names: dict[str, str], allow_empty: bool, faults: Faults) -> None:
-    for column in ("pair_id", "premise", "hypothesis", "caption_id"):
-        if column not in names:
-            continue
-        cells, is_sentence = table.cells[column], column in ("premise", "hypothesis")
-        if not (is_sentence and allow_empty):
-            other = f", or set allow_empty: true in the folder's {NAME}" * is_sentence
-            with faults.noted():
-                cause = f"{names[column]} is empty."
-                table.refuse(cells == "", column, cause, f"Fill it in{other}.")
-        with faults.noted():
-            if is_sentence:
-                table.refuse(
-                    is_too_long(cells),
-                    column,
-                    TOO_LONG,
-                    "Shorten it, or look for an unclosed quotation mark.",
-                )
-            elif column == "caption_id":
-                cause = f"{names[column]} holds a structure, not a file's name."
-                remedy = "Save the pictures as files, and name those."
-                table.refuse(cells.str.startswith('{"'), column, cause, remedy)
+def _groups(rows: pd.DataFrame, table: RawTable, names: dict[str, str]) -> "pd.Series[str]":
+    """What keeps pairs together in splits and in resampling: their image, or else their premise."""
+    if "caption_id" in names:
+        return image_ids(rows["caption_id"])
+    groups = "text-" + _digests(rows["premise" if "premise" in names else "hypothesis"])
+    if {"pair_id", "language"} <= names.keys():  # A translation is no independent pair.
+        return groups.groupby(table.cells["pair_id"]).transform("first")
+    return groups
 
 
 def _read(
     path: Path, unique_ids: bool, layout: DatasetYaml, labels: _Labels, by_split: bool
 ) -> PairFile:
-    wanted = _wanted(layout, by_split)
-    has_bare_quotes = "snli" in path.name.lower() and ".txt" in path.suffixes
-    table = read_authors_pairs(path) or read_table(path, wanted, has_bare_quotes)
-    needed = ["hypothesis", *["label"] * (labels == "needed")]
-    _require(table, layout, needed + ["split"] * (by_split and "split" in layout.columns))
-    places = choose_columns(table.names, wanted, path)
-    names = {key: table.names[place] for key, place in places.items()}
+    found = read_pair_table(path, layout, by_split, labels == "needed")
+    notes, faults = list(found.notes), Faults()
+    table, names = _kept(found.raw, layout, notes), dict(found.names)
     for optional in ("pair_id", "premise", "caption_id"):
         if optional in names and (table.cells[optional] == "").all():
             del names[optional]
     if layout.images is False and not _is_snli(names):
         names.pop("caption_id", None)
+    kept = [*COLUMNS, "split"] if "split" in names else list(COLUMNS)
     rows = table.cells.filter(list(dict.fromkeys([*names, "premise_tree", "hypothesis_tree"])))
-    rows = rows.reindex(columns=[*COLUMNS, *["split"] * ("split" in names)], fill_value="").astype(
-        "str"
-    )
+    rows = rows.reindex(columns=kept, fill_value="").astype("str").assign(label=NONE)
 
-    rows["pair_id"], meanings = whole_ids(rows["pair_id"]), {}
-    faults, is_quora = Faults(), plain(names.get("hypothesis", "")) == "question2"
-    _check_text(
-        table, names, is_quora if layout.allow_empty is None else layout.allow_empty, faults
-    )
+    meanings: dict[str, str] = {}
+    _check_sentences(table, names, layout, faults)
+    if "caption_id" in names:
+        with faults.noted():
+            _check_images(table, names["caption_id"], may_lack=labels == "unread")
     if "label" in names and labels != "unread":
         with faults.noted():
-            meanings = layout.labels or stored_names(table, names["label"])
-            meanings = (QUORA if plain(names["label"]) == "isduplicate" else {}) | meanings
-            rows["label"] = read_labels(table, meanings, LABELS if _is_snli(names) else ())
-    else:
-        rows["label"] = NONE
-    if unique_ids and "pair_id" in names:
+            rows["label"], meanings = _gold(table, names, layout, labels == "needed")
+    if "pair_id" in names:
         with faults.noted():
-            repeated = rows["pair_id"].duplicated() & (rows["pair_id"] != "")
-            table.refuse(
-                repeated, "pair_id", "pair id {} is repeated.", "Give each pair its own id."
-            )
+            rows["pair_id"] = _own_ids(table, names, unique_ids, notes)
     faults.stop()
 
-    if "caption_id" in names:
-        rows["image_id"] = image_ids(rows["caption_id"])
-    else:  # Pairs that share a premise then stay together, in splits and in resampling.
-        rows["image_id"] = "text-" + _digests(
-            rows["premise" if "premise" in names else "hypothesis"]
-        )
+    rows["image_id"] = _groups(rows, table, names)
     if "pair_id" not in names:
         rows["pair_id"] = content_ids(rows)
-    unread = [
-        name for place, name in enumerate(table.names) if name and place not in places.values()
-    ]
+    used = {name for key, name in found.names.items() if key not in ID_ENDINGS}
+    unread = [name for name in table.names if name and name not in used]
+    sentences = [table.names[place] for place in sentence_columns(table.sample)]
     firsts = rows["label"].drop_duplicates()
-    lines = dict(zip(firsts.tolist(), firsts.index.tolist(), strict=True))
-    return PairFile(path, rows, rows, names, unread, lines, meanings).holding(rows)
+    return PairFile(
+        path,
+        rows,
+        rows,
+        columns={key: name for key, name in names.items() if key in kept},
+        unread=unread,
+        lines=dict(zip(firsts.tolist(), firsts.index.tolist(), strict=True)),
+        meanings=meanings,
+        notes=notes,
+        unread_sentences=[name for name in sentences if name in unread],
+        filtered=[name for name in layout.keep if keep_column(name) in names],
+    ).holding(rows)
 
 
 def read_pair_file(
@@ -249,7 +284,6 @@ def read_pair_file(
     )
 
 
-def read_unlabelled(path: Path, layout: DatasetYaml) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Every row in the file's order, whatever its label; and the columns that the file has."""
-    file = _read(path, False, layout, "unread", False)
-    return file.unlabelled, file.columns
+def read_unlabelled(path: Path, layout: DatasetYaml) -> PairFile:
+    """Every row is `unlabelled`, in the file's order. Images may be left unnamed."""
+    return _read(path, False, layout, "unread", by_split=True)

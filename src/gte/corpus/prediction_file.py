@@ -13,11 +13,12 @@ from gte.artifacts.records import check_version
 from gte.artifacts.task import Task
 from gte.core.console import note
 from gte.core.errors import UserError, examples
-from gte.core.schema import LABELS, SPLIT_NAMES
+from gte.core.schema import LABELS, RARER_SPLIT_NAMES, SPLIT_NAMES
 from gte.corpus.authors_files import read_authors_file
+from gte.corpus.known_names import ENTAILMENT, HYPOTHESIS, IMAGE, NOT_ENTAILMENT, PAIR_ID, PREMISE
 from gte.corpus.labels import POSITIVE, spelling
-from gte.corpus.pair_file import HYPOTHESIS, IMAGE, PAIR_ID, PREMISE, image_ids, whole_ids
-from gte.readers.raw_table import Columns, RawTable, plain
+from gte.corpus.pair_file import image_ids, whole_ids
+from gte.readers.raw_table import Columns, RawTable, plain, plain_names
 from gte.readers.structured import from_records
 from gte.readers.tables import read_table
 
@@ -62,9 +63,6 @@ def _columns(labels: Sequence[str]) -> Columns:
     return _OTHER_COLUMNS | scores
 
 
-COLUMNS = _columns(LABELS)
-
-
 @dataclass(frozen=True)
 class _Coding:
     """A dataset's labels, and those that the numbers from 0 up stand for, if that is known."""
@@ -102,7 +100,8 @@ def _labels(table: RawTable, column: str, coding: _Coding) -> "pd.Series[str]":
         numbered = cells.str.fullmatch(_NUMBER) & (labels == "")
         table.refuse(numbered, column, "prediction {} is a number.", _ORDER_REMEDY)
     cause = f"prediction {{}} is not one of {', '.join(coding.labels)}."
-    table.refuse(labels == "", column, cause, "Correct it.")
+    remedy = "Write one of those in its place, or check that --data names the right dataset."
+    table.refuse(labels == "", column, cause, remedy)
     return labels
 
 
@@ -160,7 +159,9 @@ def _scores(table: RawTable, coding: _Coding) -> pd.DataFrame | None:
     )
     for name, numbers in scores.items():
         cause = f"the probability of {names[str(name)]}, {{}}, is not a finite number."
-        table.refuse(~np.isfinite(numbers), str(name), cause, "Correct it.")
+        table.refuse(
+            ~np.isfinite(numbers), str(name), cause, "Write a number, or predict that pair again."
+        )
     if len(names) == 2 and scores.shape[1] == 1:  # One probability gives the other.
         (name,) = scores.columns
         table.refuse(
@@ -212,7 +213,7 @@ def _other_columns(
 ) -> list[str]:
     """The columns that were not read. One that looks like predictions makes `label` ambiguous."""
     wanted = _columns(labels)
-    known = {plain(alias) for aliases in wanted.values() for alias in aliases}
+    known = plain_names(wanted)
     unread = [name for name in table.names if plain(name) not in known | {"", "indexlevel0"}]
     if not unread:
         return []
@@ -232,7 +233,7 @@ def _of_split(table: RawTable, split: str) -> RawTable:
         if split.endswith("_foil"):
             note(f"{table.path} names no split; its rows are taken to be made with foil images.")
         return table
-    names = table.cells["split"].str.lower().replace(SPLIT_NAMES)
+    names = table.cells["split"].str.lower().replace(RARER_SPLIT_NAMES | SPLIT_NAMES)
     whole, part = split.replace("hard", "test"), split.replace("test", "hard")
     keep = names == (split if (names == split).any() else whole)
     if split == whole and keep.any():  # A file may list each pair once, as either hard or test.
@@ -260,7 +261,8 @@ def _coding(labels: Sequence[str], order: Sequence[str] | None) -> _Coding:
 def _keys(table: RawTable, premises: bool) -> pd.DataFrame:
     """The columns that say which pair a row is."""
     rows = table.cells.filter(["pair_id", "id", "premise", "hypothesis", "image"])
-    if "pair_id" not in rows and not {"hypothesis", *["premise"] * premises} <= set(rows):
+    sentences = {"premise", "hypothesis"} if premises else {"hypothesis"}
+    if "pair_id" not in rows and not sentences <= set(rows):
         if "id" not in rows:
             raise UserError(
                 f"nothing says which pair a row is; the columns are {examples(table.names, 12)}.",
@@ -276,24 +278,63 @@ def _keys(table: RawTable, premises: bool) -> pd.DataFrame:
     return rows.assign(image=image_ids(rows["image"])) if "image" in rows else rows
 
 
+def _two_way(labels: Sequence[str]) -> dict[str, str]:
+    """What NLI's three labels come to in a task that only asks for entailment or not."""
+    yes = [label for label in labels if label in ENTAILMENT]
+    no = [label for label in labels if label in NOT_ENTAILMENT]
+    if len(labels) != 2 or not yes or not no:
+        return {}
+    return {"entailment": yes[0], "neutral": no[0], "contradiction": no[0]}
+
+
+def _is_three_way(table: RawTable, labels: Sequence[str], order: Sequence[str] | None) -> bool:
+    if sorted(order or ()) == sorted(LABELS) or all(score_column(x) in table.cells for x in LABELS):
+        return True
+    foreign = "|".join(label for label in LABELS if label not in labels)
+    answers = (
+        ["prediction"] if "prediction" in table.cells else ["label", "probabilities", "list_labels"]
+    )
+    return any(
+        cells.str.contains(rf"(?i)(?<![\w-])(?:{foreign})\b").any()
+        for _, cells in table.cells.filter(answers).items()
+    )
+
+
+def _collapsed(answers: pd.DataFrame, two_way: dict[str, str]) -> pd.DataFrame:
+    """As HANS scores it: the most probable of the three labels is found first."""
+    found = answers["prediction"].map(two_way).to_frame()
+    for label, merged in two_way.items():
+        if score_column(label) in answers:
+            column = score_column(merged)
+            found[column] = found.get(column, 0) + answers[score_column(label)]
+    return found
+
+
 def _predictions(
     read: Callable[[Columns], RawTable], split: str, order: Sequence[str] | None, task: Task
 ) -> PredictionFile:
-    table, coding = _of_split(read(_columns(task.labels)), split), _coding(task.labels, order)
+    two_way = _two_way(task.labels)
+    table = _of_split(read(_columns([*task.labels, *two_way])), split)
+    if two_way and _is_three_way(table, task.labels, order):
+        coding = _coding(LABELS, order if len(order or ()) == len(LABELS) else None)
+        answers, from_label = _answers(table, coding)
+        answers = _collapsed(answers, two_way)
+        note(f"{table.path}: neutral and contradiction both count as {two_way['neutral']}.")
+    else:
+        coding, two_way = _coding(task.labels, order), {}
+        answers, from_label = _answers(table, coding)
     keys, cells = _keys(table, task.premises), table.cells
-    answers, from_label = _answers(table, coding)
     rows = pd.concat([keys, answers], axis=1).assign(seed=cells.get("seed", ""))
     if "gold" in cells:
-        rows["gold"] = coding.names(cells["gold"])
-    elif (
-        order
-        and "label" in cells
-        and not (gold := coding.names(cells["label"])).equals(rows["prediction"])
-    ):
-        rows["gold"] = gold  # It is the gold label, and so can show a wrong order.
-    return PredictionFile(
-        table.path, rows, _other_columns(table, task.labels, read) if from_label else []
-    )
+        # In a file of three-way answers, a gold number could follow either coding.
+        gold_coding = _Coding(task.labels, None) if two_way else coding
+        rows["gold"] = gold_coding.names(cells["gold"])
+    elif order and "label" in cells and not two_way:
+        gold = coding.names(cells["label"])
+        if not gold.equals(rows["prediction"]):
+            rows["gold"] = gold  # It is the gold label, and so can show a wrong order.
+    others = _other_columns(table, coding.labels, read) if from_label else []
+    return PredictionFile(table.path, rows, others)
 
 
 def read_predictions(

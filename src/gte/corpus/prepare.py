@@ -21,8 +21,8 @@ from gte.core.params import Section
 from gte.core.paths import Paths
 from gte.core.schema import SPLITS
 from gte.corpus.dataset import Dataset
-from gte.corpus.dataset_yaml import NAME
-from gte.corpus.find_files import find_regions, find_vectors, unread_tables
+from gte.corpus.dataset_yaml import NAME, DatasetYaml, yaml_line
+from gte.corpus.find_files import find_regions, find_vectors, split_of, unread_tables
 from gte.corpus.find_images import ImageSurvey, has_pictures, survey_images
 from gte.corpus.overlap import shared_pairs
 from gte.corpus.pair_file import PairFile, image_names
@@ -56,6 +56,9 @@ class Joined:
     task: Task = field(default_factory=Task)
     regions: RegionList = field(default_factory=RegionList)
     notes: list[str] = field(default_factory=list)  # how the task departs from V-SNLI's
+    layout: DatasetYaml = field(default_factory=DatasetYaml)
+    unread: list[str] = field(default_factory=list)  # files that look like data
+    doubts: list[str] = field(default_factory=list)  # where the user may have meant something else
 
     @property
     def without_regions(self) -> list[str]:
@@ -69,30 +72,32 @@ class Joined:
         """Where every row of a split's file went."""
         file, pairs = self.files[split], self.pairs[split]
         pictured = file.labelled["image_id"][~file.visual_genome]
+        balance = {label: int((pairs["label"] == label).sum()) for label in self.task.labels}
+        has_images = self.task.images
         return {
             "rows": len(file.labelled) + len(file.unlabelled),
             "unlabelled": len(file.unlabelled),
             "labelled": len(file.labelled),
-            "visual_genome": int(file.visual_genome.sum()) * self.task.images,
+            "visual_genome": int(file.visual_genome.sum()) if has_images else 0,
             "missing_image": int(pictured.isin(self.images.missing).sum()),
             "unreadable_image": int(pictured.isin(list(self.images.unreadable)).sum()),
             "missing_regions": int(pictured.isin(self.without_regions).sum()),
-            "with_image": len(pairs) * self.task.images,
+            "with_image": len(pairs) if has_images else 0,
             "kept": len(pairs),
-            "images": pairs["image_id"].nunique() * self.task.images,
-            "balance": (balance := {x: int((pairs["label"] == x).sum()) for x in self.task.labels}),
+            "images": pairs["image_id"].nunique() if has_images else 0,
+            "balance": balance,
             **{label: count for label, count in balance.items() if label in Task.labels},
         }
 
     def shared_images(self) -> dict[str, int]:
         images = {s: set(pairs["image_id"]) for s, pairs in self.pairs.items() if s != "hard"}
         return {
-            f"{a} and {b}": len(images[a] & images[b]) * self.task.images
+            f"{a} and {b}": len(images[a] & images[b]) if self.task.images else 0
             for a, b in combinations(images, 2)
         }
 
     def warnings(self) -> list[str]:
-        found = []
+        found = list(self.doubts)
         ids = {s: set(self.files[s].pair_ids) for s in ("test", "hard") if s in self.files}
         if len(ids) == 2 and (outside := ids["hard"] - ids["test"]):
             found.append(f"{len(outside):,} hard pairs are not in test; Table 4 assumes none.")
@@ -136,6 +141,20 @@ class Joined:
             if names
         ]
 
+    def empty_splits(self) -> list[UserError]:
+        found = []
+        for split, file in self.files.items():
+            if file.labelled.empty:
+                found.append(
+                    UserError(f"no {split} pair has a gold label.", "Add some.", file.path)
+                )
+            elif self.pairs[split].empty:
+                remedy = (
+                    f"Put the pictures inside {self.folder}, or set images: false in its {NAME}."
+                )
+                found.append(UserError("no labelled pair has an image.", remedy, file.path))
+        return found
+
     def words(self, splits: Iterable[str]) -> Counter[str]:
         return sum(
             (count_tokens(self.pairs[split], self.task.premises) for split in splits), Counter()
@@ -149,7 +168,7 @@ class Joined:
         characters = "".join(sorted(set(spelled + spelled.lower())))
         wanted = set(words) | set(self.words({"hard"} & self.pairs.keys()))
         vocabulary = (
-            read_vocabulary(vectors, wanted, characters)
+            read_vocabulary(vectors, wanted, characters, self.layout.encoding)
             if vectors
             else Vocabulary.empty(width, characters)
         )
@@ -167,30 +186,56 @@ def _task(dataset: Dataset, files: dict[str, PairFile]) -> tuple[Task, list[str]
     if images and file.is_snli and not (wanted or file.is_snli_ve or has_pictures(dataset.folder)):
         images, unread = False, ""
     if wanted and not images:
-        raise UserError(f"no column of images{unread}.", "Add one.", file.path)
+        raise UserError(
+            f"no column of images{unread}.",
+            f"Add one, or name it in {NAME}, as in columns: {{image: NAME}}.",
+            file.path,
+        )
     if not images:
         notes.append(f"The data has no images{unread}, so only the blind models run.")
-    premises = dataset.reads_premises(file)
+    premises = file.offers_premises(dataset.layout)
     if not premises:
-        why = (
-            f"The data has no premises{unread}"
-            if "premise" not in file.columns
-            else "The premises are withheld"
-        )
-        task = ", as SNLI-VE's task demands" * (file.is_snli_ve and "premise" in file.columns)
-        notes.append(f"{why}{task}, so only the H and H+I models run.")
+        if "premise" not in file.columns:
+            why = f"The data has no premises{unread}"
+        elif file.is_snli_ve:
+            why = "The premises are withheld, as SNLI-VE's task demands"
+        else:
+            why = "The premises are withheld"
+        notes.append(f"{why}, so only the H and H+I models run.")
     if file.is_snli_ve:
         notes.append("SNLI-VE's splits are not V-SNLI's: it trains on most of V-SNLI's test pairs.")
     return Task(dataset.labels(*files.values()), premises, images), notes
 
 
+def _doubts(dataset: Dataset, files: dict[str, PairFile], unread: list[Path]) -> list[str]:
+    """What runs without an error, but changes the study if it is not what the user meant."""
+    found, layout, file = [], dataset.layout, next(iter(files.values()))
+    lacks_premises = "premise" not in file.columns and not file.is_snli_ve
+    if lacks_premises and layout.premises is not False and file.unread_sentences:
+        line = yaml_line("columns", {**layout.columns, "premise": file.unread_sentences[0]})
+        found.append(
+            f"No premise is read, though {examples(file.unread_sentences)} in {file.path.name} "
+            f"holds sentences. In {NAME}, set either {line} or premises: false."
+        )
+    for path in unread:
+        if (split := split_of(path, dataset.folder, layout)) in dataset.held_out:
+            found.append(
+                f"{path.relative_to(dataset.folder)} is not read, and training pairs are held out "
+                f"as {split} in its place. To use it, save it as {split}.csv beside the others."
+            )
+    return found
+
+
 def join_files(dataset: Dataset, files: dict[str, PairFile]) -> Joined:
     task, notes = _task(dataset, files)
+    notes += dict.fromkeys(assumed for file in files.values() for assumed in file.notes)
     notes += [dataset.notes[split] for split in files if split in dataset.notes]
-    if unread := unread_tables(dataset.folder, dataset.read):
+    paths = unread_tables(dataset.folder, dataset.layout, dataset.read)
+    unread = [path.relative_to(dataset.folder).as_posix() for path in paths]
+    if unread:
         notes.append(
-            f"These tables were not read: {examples(unread)}. To use one, name it under files in "
-            f"{NAME}."
+            f"These files were not read: {examples(unread, 30)}. To use a table, name it under "
+            f"files in {NAME}."
         )
     kept, folder = {split: file.labelled for split, file in files.items()}, dataset.folder
     images, regions = ImageSurvey({}, [], {}), RegionList()
@@ -205,7 +250,7 @@ def join_files(dataset: Dataset, files: dict[str, PairFile]) -> Joined:
             s: rows[rows["image_id"].isin(usable) & ~files[s].visual_genome]
             for s, rows in kept.items()
         }
-    sides = ["premise", "hypothesis"][not task.premises :]
+    sides = ["premise", "hypothesis"] if task.premises else ["hypothesis"]
     if empty := sum(
         int((rows[sides] == "").any(axis=1).sum()) for s, rows in kept.items() if s != "hard"
     ):
@@ -214,7 +259,10 @@ def join_files(dataset: Dataset, files: dict[str, PairFile]) -> Joined:
         )
     blank = {} if task.premises else dict.fromkeys(("premise", "premise_parse", "premise_tree"), "")
     pairs = {split: with_tokens(rows.assign(**blank)) for split, rows in kept.items()}
-    return Joined(folder, files, images, pairs, task, regions, notes)
+    doubts = _doubts(dataset, files, paths)
+    return Joined(
+        folder, files, images, pairs, task, regions, notes, dataset.layout, unread, doubts
+    )
 
 
 def read_files(dataset: Dataset, splits: Iterable[str], faults: Faults) -> dict[str, PairFile]:
@@ -245,13 +293,17 @@ def _require_images(joined: Joined, settings: DataSettings, preset: str) -> None
             "params.yaml to drop and count their pairs.",
             joined.folder,
         )
-    for split, pairs in joined.pairs.items():
-        if pairs.empty:
-            file = joined.files[split]
-            if file.labelled.empty:
-                raise UserError(f"no {split} pair has a gold label.", "Add some.", file.path)
-            remedy = f"Put the pictures inside {joined.folder}, or set images: false in its {NAME}."
-            raise UserError("no labelled pair has an image.", remedy, file.path)
+    if empty := joined.empty_splits():
+        raise empty[0]
+
+
+def _checksums(folder: Path, paths: list[Path]) -> dict[str, str]:
+    """By each file's name, or by its path where two share a name."""
+    names = Counter(path.name for path in set(paths))
+    return {
+        path.name if names[path.name] == 1 else path.relative_to(folder).as_posix(): checksum(path)
+        for path in paths
+    }
 
 
 def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]:
@@ -264,12 +316,16 @@ def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]
     vocabulary, covered = joined.vocabulary(vectors, settings.embedding_width)
     pictures = list(joined.images.pictures.values())
     notice = paths.source / "NOTICE.txt"
-    described = sorted(paths.source.glob("dataset.y*ml"))
+    inputs, notes = [*dataset.read, *sorted(paths.source.glob("dataset.y*ml"))], list(joined.notes)
+    if "hard" not in joined.pairs:
+        notes.append(NO_HARD)
+    if vectors:
+        inputs.append(vectors)
+    else:
+        notes.append(NO_VECTORS)
     summary = {
         "notice": notice.read_text("utf-8", "replace").strip() if notice.is_file() else None,
-        "notes": joined.notes
-        + [NO_HARD] * ("hard" not in joined.pairs)
-        + [NO_VECTORS] * (not vectors),
+        "notes": notes,
         "splits": {split: joined.counts(split) for split in joined.pairs},
         "images": len(pictures),
         "shared_images": joined.shared_images(),
@@ -277,7 +333,7 @@ def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]
         "vectors": covered,
         "region_files": list(joined.regions.files),
         "checksums": {
-            **{path.name: checksum(path) for path in (*dataset.read, *described, vectors) if path},
+            **_checksums(paths.source, inputs),
             **joined.regions.files,
             "images": fingerprint([(picture.image_id, picture.sha256) for picture in pictures]),
         },

@@ -1,11 +1,14 @@
 """Telling from a file's first lines whether it holds pairs, word vectors or region features."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
-from gte.corpus.pair_file import HYPOTHESIS
-from gte.readers.raw_table import plain
+from gte.core.errors import UserError
+from gte.corpus.dataset_yaml import DatasetYaml
+from gte.corpus.known_names import COLUMNS, HYPOTHESIS
+from gte.corpus.pair_table import positions
+from gte.readers.raw_table import is_number, plain
+from gte.readers.tables import first_rows, is_parquet
 from gte.readers.text import first_text
 
 _NUMBER = r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?"
@@ -22,8 +25,23 @@ def holds_regions(path: Path) -> bool:
     return bool(_REGION_ROW.search(first_text(path)))
 
 
-def may_hold_pairs(path: Path, own_names: Iterable[str]) -> bool:
-    start = first_text(path)
-    cells = set(map(plain, re.split(r'[\t,;|"\n]', start)))
-    named = cells & set(map(plain, (*HYPOTHESIS, *own_names)))
-    return bool(named or start.startswith("PAR1") or _AUTHORS_ROW.search(start))
+def may_hold_pairs(path: Path, layout: DatasetYaml) -> bool:
+    try:
+        rows = first_rows(path, layout.encoding)
+    except UserError:
+        return False
+    start = first_text(path, layout.encoding)
+    cells = {*re.split(r'[\t,;|"\n]', start), *(cell for row in rows for cell in row)}
+    names = set(map(plain, cells))
+
+    def has(*aliases: str) -> bool:
+        return any(plain(alias) in names for alias in aliases if alias and not is_number(alias))
+
+    return (
+        has(*HYPOTHESIS, layout.columns.get("hypothesis", ""))
+        # A list of captions has one of the rarer names too, but no labels.
+        or (has(*COLUMNS["hypothesis"]) and has(*COLUMNS["label"]))
+        or is_parquet(path)
+        or bool(_AUTHORS_ROW.search(start))
+        or positions(rows, layout) is not None
+    )

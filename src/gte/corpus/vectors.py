@@ -18,10 +18,10 @@ _AGAIN = "Correct the line; if the file is cut short, download it again."
 _AS_TEXT = "Use a text file with a word and its numbers on each line, with spaces between."
 
 
-def _entries(path: Path) -> Iterator[tuple[int, str, str]]:
+def _entries(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str]]:
     """Line number, word and the text of its numbers, with every row's width checked."""
     width, promised, count = 0, None, 0
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         for line, text in enumerate(progress(file, "vectors", "word"), 1):
             text = text.replace("\t", " ").strip(" \n")
             if "  " in text:
@@ -59,9 +59,9 @@ def _is_fraction(field: str) -> bool:
     return "." in field and field.removeprefix("-").replace(".", "", 1).isdecimal()
 
 
-def check_vectors(path: Path) -> None:
+def check_vectors(path: Path, encoding: str | None = None) -> None:
     """Hold every row to the file's width, without a dataset's words."""
-    for _ in _entries(path):
+    for _ in _entries(path, encoding):
         pass
 
 
@@ -75,13 +75,15 @@ def _vector(numbers: str, path: Path, line: int) -> np.ndarray:
     return vector
 
 
-def read_vocabulary(path: Path, tokens: set[str], characters: str) -> Vocabulary:
+def read_vocabulary(
+    path: Path, tokens: set[str], characters: str, encoding: str | None = None
+) -> Vocabulary:
     """The file's vectors for `tokens` and for their lower-case forms."""
     if ".bin" in path.suffixes:
         raise UserError("binary word vectors cannot be read.", _AS_TEXT, path)
     wanted = tokens | {token.lower() for token in tokens}
     found: dict[str, tuple[int, np.ndarray]] = {}
-    for rank, (line, word, numbers) in enumerate(_entries(path)):
+    for rank, (line, word, numbers) in enumerate(_entries(path, encoding)):
         if word in wanted and word not in found:
             found[word] = rank, _vector(numbers, path, line)
     if not found:

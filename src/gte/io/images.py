@@ -12,9 +12,18 @@ from PIL import ExifTags, Image, ImageOps
 
 from gte.core.errors import UserError
 
-ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 MOST_PIXELS = 150_000_000
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+# Pillow only recognises these, or hands them to another program.
+_UNDECODED = ("BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF")
+_FORMAT_OF = {
+    ending: name
+    for ending, name in Image.registered_extensions().items()
+    if name in Image.OPEN and name not in _UNDECODED
+}
+_FORMATS = tuple(name for name in Image.ID if name in _FORMAT_OF.values())
+# Pictures that are found, so that a message can name their format.
+_OTHER_ENDINGS = (".heic", ".heif", ".avif", ".jxl", ".svg", ".eps", ".dng", ".cr2", ".nef", ".arw")
+ENDINGS = tuple(dict.fromkeys([*_FORMAT_OF, *_OTHER_ENDINGS]))
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MOST_PIXELS takes its place.
 
 
@@ -35,10 +44,30 @@ def _stored(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
     except FileNotFoundError:
         raise UserError("no such file.", "Check the path.", path) from None
     except Image.UnidentifiedImageError:
-        cause = f"unreadable image: it is none of {', '.join(_FORMATS)}."
+        ending = path.suffix.lower()
+        if ending in _OTHER_ENDINGS and ending not in _FORMAT_OF:
+            cause = f"{ending[1:].upper()} pictures cannot be read until saved as JPEG or PNG."
+            raise UserError(cause, "Convert the file.", path) from None
+        cause = "unreadable image: it is in no format that Pillow reads."
         raise UserError(cause, "Replace the file.", path) from None
     except (OSError, EOFError, SyntaxError, ValueError, struct.error) as error:
         raise UserError(f"unreadable image ({error}).", "Replace the file.", path) from None
+
+
+def _in_eight_bits(image: Image.Image, file_format: str | None, path: Path) -> Image.Image:
+    """Pillow's own conversion clips deeper pixels to 0..255, which leaves black or white."""
+    if image.mode.startswith("I;16") or (image.mode == "I" and file_format == "PPM"):
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode not in ("F", "I"):
+        return image
+    pixels = np.asarray(image)
+    low, high = pixels.min(), pixels.max()
+    if not 0 <= low <= high <= 255:
+        cause = f"its 32-bit pixels run from {low:g} to {high:g}, so white is not defined."
+        raise UserError(cause, "Save it with 8 or 16 bits a channel.", path)
+    if image.mode == "F" and high <= 1:
+        pixels = pixels * 255
+    return Image.fromarray(pixels.round().astype(np.uint8))
 
 
 def picture_size(path: Path, content: bytes) -> tuple[int, int]:
@@ -48,15 +77,14 @@ def picture_size(path: Path, content: bytes) -> tuple[int, int]:
         turned = not is_tiff and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         image.draft(None, (1, 1))  # A JPEG is still read to its end, in a fraction of the time.
         image.load()
+        _in_eight_bits(image, image.format, path)
     return (size[1], size[0]) if turned else size
 
 
 def open_picture(path: Path) -> Image.Image:
     """The picture as a viewer shows it: upright, in RGB, transparent parts on white."""
     with _stored(path) as stored:
-        image = ImageOps.exif_transpose(stored)
-        if image.mode.startswith("I;16"):  # Pillow's own conversion clips at 255.
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        image = _in_eight_bits(ImageOps.exif_transpose(stored), stored.format, path)
         if image.has_transparency_data:
             white = Image.new("RGBA", image.size, "white")
             image = Image.alpha_composite(white, image.convert("RGBA"))

@@ -1,34 +1,37 @@
-"""Rows from CSV and TSV, as people and spreadsheets save them."""
+"""Rows from CSV and TSV, as people and spreadsheets save them.
+
+The delimiter is the one that shows the most known column names. Sniffers go by how regular the
+lines are, and so are misled by a title, by decimal commas and by sentences that hold commas.
+"""
 
 import csv
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from gte.core.errors import UserError, examples
-from gte.readers.raw_table import Columns, RawTable, choose_columns, plain
-
-Row = tuple[int, list[str]]  # a line number and the cells there
+from gte.core.errors import UserError
+from gte.readers.grid import NoHeader, Row, below_title, find_header, from_rows
+from gte.readers.raw_table import Columns, RawTable
 
 DELIMITERS = "\t,;|"
-_LINES_ABOVE_HEADER = 30
+_LINES_TRIED = 200
 
 
 def split_rows(
-    path: Path, lines: list[str], first_line: int, delimiter: str, quoted: bool
+    path: Path, lines: list[str], first_line: int, delimiter: str, quoted: bool, strict: bool = True
 ) -> list[Row]:
     """The cells of every row that is not blank."""
     csv.field_size_limit(2**31 - 1)
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
-        lines, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True
+        lines, delimiter=delimiter, quoting=quoting, strict=strict, skipinitialspace=True
     )
     rows, line = [], first_line
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
-                rows.append((line, [cell.strip() for cell in cells]))
+            cells = [cell.strip() for cell in cells]
+            if any(cells):
+                rows.append((line, cells))
             line = first_line + reader.line_num
     except csv.Error as error:
         raise UserError(
@@ -40,62 +43,69 @@ def split_rows(
     return rows
 
 
-def _rectangle(path: Path, rows: list[Row]) -> list[Row]:
-    """`rows` under their header's width. Editors drop empty last cells; none may be added."""
-    header = rows[0][1]
-    width = max(position for position, name in enumerate(header, 1) if name)
-    for line, cells in rows:
-        if any(cells[len(header) :]):
-            raise UserError(
-                f"{len(cells)} cells under a header of {len(header)}.",
-                "Put quotation marks around a cell that holds the separator.",
-                path,
-                line,
-            )
-    return [(line, (cells + [""] * width)[:width]) for line, cells in rows]
+def _first_rows(path: Path, lines: list[str], delimiter: str, quoted: bool) -> list[Row]:
+    return split_rows(path, lines[:_LINES_TRIED], 1, delimiter, quoted, strict=False)
 
 
-def _find_header(path: Path, lines: list[str], columns: Columns) -> tuple[int, str]:
-    """The line and delimiter that show the most known column names."""
-    known = {plain(alias) for aliases in columns.values() for alias in aliases}
-    best, found = 0, (0, "")
-    for position, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
+def _header_line(path: Path, lines: list[str], columns: Columns) -> tuple[int, str]:
+    """The header's line number, and its delimiter."""
+    for quoted in (True, False):  # A title may open a quote and never close it.
+        best, found = (0, 0), (0, "")
         for delimiter in DELIMITERS:
-            count = len(known & {plain(cell) for cell in line.split(delimiter)})
+            rows = _first_rows(path, lines, delimiter, quoted)
+            count, place = find_header(rows, columns)
             if count > best:
-                best, found = count, (position, delimiter)
-    if not best:
-        names = examples(list(columns)[:4])
-        remedy = f"Start with a row of column names, such as {names}; docs/formats.md has the rest."
-        if "caption_id" in columns:
-            remedy += " Or give your own names under columns in the folder's dataset.yaml."
-        raise UserError("no header row with a known column.", remedy, path, 1)
+                best, found = count, (rows[place][0], delimiter)
+        if any(best):
+            return found
+    raise NoHeader(path, columns)
+
+
+def regular_rows(path: Path, lines: list[str]) -> tuple[list[Row], str]:
+    """The first rows below any title, by the delimiter that gives most of them one width."""
+    best = (0, False, 0)
+    found: tuple[list[Row], str] = ([], ",")
+    for delimiter, quoted in (*((one, True) for one in DELIMITERS), ("\t", False)):
+        rows = _first_rows(path, lines, delimiter, quoted)
+        widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+        for width, count in widths.most_common(1):
+            regularity = count, delimiter == "\t", width
+            if regularity > best:
+                best, found = regularity, (below_title(rows), delimiter)
     return found
 
 
-def from_delimited(path: Path, lines: list[str], columns: Columns, bare_quotes: bool) -> RawTable:
-    start, delimiter = _find_header(path, lines, columns)
-    body = lines[start:]
+def _tab_rows(path: Path, lines: list[str], first_line: int, bare_quotes: bool) -> list[Row]:
+    """TSV is written both with CSV's quoting and with none."""
 
     def split(quoted: bool) -> list[Row]:
-        return split_rows(path, body, start + 1, delimiter, quoted)
+        return split_rows(path, lines, first_line, "\t", quoted)
 
-    # TSV is written both with CSV's quoting and with none; doubled quotes give the former away.
-    if delimiter != "\t":
+    if bare_quotes and '"' not in lines[0] and not any('""' in line for line in lines):
+        return split(quoted=False)
+    try:
         rows = split(quoted=True)
-    elif bare_quotes and '"' not in body[0] and not any('""' in line for line in body):
-        rows = split(quoted=False)
+    except UserError:
+        return split(quoted=False)
+    # Two quotes that are text swallow the tabs between them, and perhaps whole rows.
+    if with_tabs := [cell for _, cells in rows for cell in cells if "\t" in cell]:
+        bare = split(quoted=False)
+        if any("\n" in cell for cell in with_tabs) or len({len(cells) for _, cells in bare}) == 1:
+            return bare
+    return rows
+
+
+def from_delimited(
+    path: Path, lines: list[str], columns: Columns, bare_quotes: bool, has_header: bool
+) -> RawTable:
+    if has_header:
+        start, delimiter = _header_line(path, lines, columns)
     else:
-        try:
-            rows = split(quoted=True)
-        except UserError:
-            rows = split(quoted=False)
-        if any("\n" in cell and "\t" in cell for _, cells in rows for cell in cells):
-            rows = split(quoted=False)  # Two stray quotes had swallowed the rows between them.
-    (_, names), *rows = _rectangle(path, rows)
-    rows = [(line, cells) for line, cells in rows if cells != names]  # joined files repeat it
-    found = {
-        column: [cells[position] for _, cells in rows]
-        for column, position in choose_columns(names, columns, path).items()
-    }
-    return RawTable(path, pd.DataFrame(found, index=[line for line, _ in rows], dtype="str"), names)
+        first, delimiter = regular_rows(path, lines)
+        start = first[0][0]
+    body = lines[start - 1 :]
+    if delimiter == "\t":
+        rows = _tab_rows(path, body, start, bare_quotes)
+    else:
+        rows = split_rows(path, body, start, delimiter, quoted=True)
+    return from_rows(path, rows, columns, has_header)

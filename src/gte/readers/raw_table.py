@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
 
 from gte.core.errors import UserError, examples
 
-Columns = Mapping[str, Sequence[str]]  # our name for a column, and the names it goes by, best first
+# Our name for a column, and the names it goes by, best first. An int is a position, from 1.
+Columns = Mapping[str, Sequence[str | int]]
+
+MOST_ROWS = 5_000_000  # SNLI has 570,000.
+SAMPLE_ROWS = 50
 
 
 def _shorten(cell: str) -> str:
@@ -24,6 +28,7 @@ class RawTable:
     path: Path
     cells: pd.DataFrame
     names: list[str]  # every column of the file, as spelled there
+    sample: list[list[str]] = field(default_factory=list)  # the first rows, under `names`
 
     def require(self, *columns: str) -> None:
         if absent := [column for column in columns if column not in self.cells]:
@@ -34,29 +39,46 @@ class RawTable:
             )
 
     def refuse(self, bad: "pd.Series[bool]", column: str, cause: str, remedy: str) -> None:
-        """Stop at the first row where `bad` holds. `cause` may show the cell as {}."""
+        """Stop at the first row where `bad` holds. Either text may show the cell as {}."""
         if bad.any():
             first = int(bad.to_numpy().argmax())
+            cell = f'"{_shorten(self.cells[column].iloc[first])}"'
             count = f" {int(bad.sum()):,} rows have this fault." if bad.sum() > 1 else ""
-            shown = cause.replace("{}", f'"{_shorten(self.cells[column].iloc[first])}"')
-            raise UserError(shown + count, remedy, self.path, int(self.cells.index[first]))
+            raise UserError(
+                cause.replace("{}", cell) + count,
+                remedy.replace("{}", cell),
+                self.path,
+                int(self.cells.index[first]),
+            )
 
 
-@cache
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without its case, spaces and punctuation: `Pair ID` and `pair_id` are one name."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def is_number(name: str) -> bool:
+    return bool(re.fullmatch(r"[0-9]{1,6}", name))
+
+
+def plain_names(columns: Columns) -> set[str]:
+    return {plain(one) for aliases in columns.values() for one in aliases if isinstance(one, str)}
+
+
 def choose_columns(names: Sequence[str], columns: Columns, path: Path) -> dict[str, int]:
-    """The position in `names` of each wanted column that is there."""
+    """The place in `names` of each wanted column that is there."""
     keys = [plain(name) for name in names]
-    chosen = {}
+    chosen: dict[str, int] = {}
     for column, aliases in columns.items():
-        key = next((plain(alias) for alias in aliases if plain(alias) in keys), None)
-        if key is not None:
-            if keys.count(key) > 1:
-                name = names[keys.index(key)]
-                raise UserError(f'two columns are named "{name}".', "Remove one.", path)
-            chosen[column] = keys.index(key)
+        for alias in aliases:
+            if isinstance(alias, int):
+                places = [alias - 1] if 1 <= alias <= len(names) else []
+            else:
+                places = [place for place, key in enumerate(keys) if key == plain(alias)]
+            if len(places) > 1:
+                raise UserError(f'two columns are named "{names[places[0]]}".', "Remove one.", path)
+            if places:
+                chosen[column] = places[0]
+                break
     return chosen

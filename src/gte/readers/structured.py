@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gte.core.errors import UserError
-from gte.readers.raw_table import Columns, RawTable, choose_columns
-from gte.readers.text import open_bytes
+from gte.readers.raw_table import MOST_ROWS, SAMPLE_ROWS, Columns, RawTable, choose_columns
+from gte.readers.text import open_bytes, too_many_rows
 
 
 def _as_text(value: Any) -> str:
@@ -30,10 +30,15 @@ def _as_text(value: Any) -> str:
 def from_records(path: Path, records: Iterable[tuple[int, Any]], columns: Columns) -> RawTable:
     layouts: dict[tuple[str, ...], dict[str, int]] = {}
     cells: dict[str, list[str]] = {column: [] for column in columns}
-    lines = []
+    lines: list[int] = []
+    first = []
     for line, record in records:
         if not isinstance(record, dict):
             raise UserError("expected a JSON object.", "Write one object a row.", path, line)
+        if len(lines) == MOST_ROWS:
+            raise too_many_rows(path, MOST_ROWS)
+        if len(lines) < SAMPLE_ROWS:
+            first.append(record)
         names, values = tuple(record), list(record.values())
         if names not in layouts:
             layouts[names] = choose_columns(names, columns, path)
@@ -43,7 +48,9 @@ def from_records(path: Path, records: Iterable[tuple[int, Any]], columns: Column
         lines.append(line)
     found = {column: cells[column] for column in chain.from_iterable(layouts.values())}
     frame = pd.DataFrame(found, index=lines, dtype="str")
-    return RawTable(path, frame, list(dict.fromkeys(chain.from_iterable(layouts))))
+    every_name = list(dict.fromkeys(chain.from_iterable(layouts)))
+    sample = [[_as_text(record.get(name)) for name in every_name] for record in first]
+    return RawTable(path, frame, every_name, sample)
 
 
 def _json(text: str, path: Path, first_line: int) -> Any:
@@ -61,7 +68,8 @@ def _json(text: str, path: Path, first_line: int) -> Any:
             first_line + error.lineno - 1,
         ) from None
     except ValueError as error:  # a number of thousands of digits
-        raise UserError(f"not valid JSON ({error}).", "Correct it.", path, first_line) from None
+        remedy = "Put quotation marks around the number."
+        raise UserError(f"not valid JSON ({error}).", remedy, path, first_line) from None
 
 
 def _unwrapped(document: Any) -> list[Any]:
@@ -99,7 +107,10 @@ def json_records(path: Path, lines: Iterator[tuple[int, str]]) -> Iterator[tuple
 def parquet_records(path: Path) -> Iterator[tuple[int, Any]]:
     try:
         with open_bytes(path) as file:
-            batches = pq.ParquetFile(file).iter_batches()
+            table = pq.ParquetFile(file)
+            if table.metadata.num_rows > MOST_ROWS:
+                raise too_many_rows(path, MOST_ROWS)
+            batches = table.iter_batches()
             yield from enumerate(chain.from_iterable(one.to_pylist() for one in batches), 1)
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"damaged Parquet ({error}).", "Write it again.", path) from None

@@ -11,7 +11,7 @@ from gte.core.console import note
 from gte.core.errors import UserError
 from gte.core.files import write_text
 from gte.corpus.gold import refuse_shifted_ids
-from gte.corpus.pair_file import PAIR_ID
+from gte.corpus.known_names import PAIR_ID
 from gte.readers.tables import read_table
 from gte.report import escape
 from gte.report.render import csv_text

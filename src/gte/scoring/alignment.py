@@ -19,19 +19,20 @@ def _text_keys(rows: pd.DataFrame, columns: list[str]) -> list[tuple[str, ...]]:
 
 def _ids_by_text(path: Path, rows: pd.DataFrame, gold: Gold) -> list[str]:
     known = pd.concat([gold.pairs, gold.others])  # Scored pairs come first.
-    columns = ["premise", "hypothesis"][not gold.task.premises :]
+    columns = ["premise", "hypothesis"] if gold.task.premises else ["hypothesis"]
     if "image" in rows:  # It tells equal texts apart, unless the file shows foils.
         known = known.assign(image=known["image_id"])
         with_image = [*columns, "image"]
         if set(_text_keys(rows, with_image)) <= set(_text_keys(known, with_image)):
             columns = with_image
     by_label = "gold" in rows and bool((rows["gold"] != "").any())
-    labels = known["label"].where(known["label"].isin(gold.task.labels), "").tolist()
+    is_used = known["label"].isin(gold.task.labels if by_label else ())
+    labels = known["label"].where(is_used, "").tolist()
     candidates: dict[tuple[object, ...], list[str]] = defaultdict(list)
     for key, label, pair in zip(_text_keys(known, columns), labels, known["pair_id"], strict=True):
-        candidates[key, by_label and label].append(pair)
+        candidates[key, label].append(pair)
     groups: dict[tuple[object, ...], list[int]] = defaultdict(list)
-    claimed = rows["gold"].tolist() if by_label else [False] * len(rows)
+    claimed = rows["gold"].tolist() if by_label else [""] * len(rows)
     for position, (key, label) in enumerate(zip(_text_keys(rows, columns), claimed, strict=True)):
         groups[key, label].append(position)
 

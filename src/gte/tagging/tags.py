@@ -9,7 +9,7 @@ import numpy as np
 
 from gte.core.errors import UserError, examples
 from gte.core.files import write_text
-from gte.corpus.pair_file import PAIR_ID
+from gte.corpus.known_names import PAIR_ID
 from gte.readers.raw_table import plain
 from gte.readers.tables import read_table
 from gte.readers.text import checksum

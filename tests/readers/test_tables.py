@@ -2,6 +2,8 @@ import csv
 import io
 import zipfile
 
+import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -79,3 +81,47 @@ def test_tags_on_unknown_pairs_are_refused(tmp_path):
     (tmp_path / "tags").write_text("pairID\ttags\na\tVerb\nz\tVerb\n")
     with pytest.raises(UserError, match="line 3: 1 tagged pairs are not in the dataset: z"):
         read_tags(tmp_path / "tags", MANUAL, {"a"})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"Notes:\npair_id,text\nare below"\npair_id,text\n1,a\n', ["a"]),
+        ('"pair\nid",text\n1,a\n', ["a"]),
+        ('text,other\n"a\npair_id,text\nb",1\n', ["a\npair_id,text\nb"]),
+        ('"A title left open\npair_id,text\n1,a\n', ["a"]),
+        ('text\tother\tpair_id\n"a\tb"\t1\nc\td\t2\n', ['"a', "c"]),
+        ('text\tother\tpair_id\n"a\tb"\tc\t1\n', ["a\tb"]),
+    ],
+)
+def test_quotes_confuse_neither_the_header_nor_the_cells(tmp_path, text, expected):
+    (tmp_path / "table").write_text(text)
+    assert read_table(tmp_path / "table", COLUMNS).cells["text"].tolist() == expected
+
+
+def test_a_workbook_gives_its_one_table_with_the_sheets_own_row_numbers(tmp_path):
+    book, file = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    book.active.append(["Notes on the next sheet"])
+    sheet = book.create_sheet("rows")
+    for row in (["A title"], [], [None, "Pair ID", "text"], [None, 7, "n/a"], [None, "08", 0.5]):
+        sheet.append(row)
+    book.save(file)
+    assert read_table(file, COLUMNS).cells.to_dict("index") == {
+        4: {"pair_id": "7", "text": "n/a"},
+        5: {"pair_id": "08", "text": "0.5"},
+    }
+    book.copy_worksheet(sheet)
+    book.save(file)
+    with pytest.raises(UserError, match="several sheets hold a table: rows, rows Copy"):
+        read_table(file, COLUMNS)
+    file.write_bytes(file.read_bytes()[:500])
+    with pytest.raises(UserError, match="cut short or damaged"):
+        read_table(file, COLUMNS)
+
+
+@pytest.mark.parametrize("form", ["to_parquet", "to_json"])
+def test_the_limit_on_rows_holds_where_rows_are_not_lines(tmp_path, monkeypatch, form):
+    monkeypatch.setattr("gte.readers.structured.MOST_ROWS", 2)
+    getattr(pd.DataFrame({"text": list("abc")}), form)(tmp_path / "table")
+    with pytest.raises(UserError, match="over the limit of 2 rows"):
+        read_table(tmp_path / "table", COLUMNS)
