@@ -128,6 +128,20 @@ def _add_predict(commands: Any) -> None:
     )
 
 
+def _add_errors(commands: Any) -> None:
+    errors = _command(
+        commands, "errors", "errors.errors", "List A's most confident errors, or where B differs."
+    )
+    add = errors.add_argument
+    add("a", type=Path, metavar="A", help="a prediction file, or a saved model's folder")
+    add("b", type=Path, nargs="?", metavar="B", help="another")
+    _add_prediction_options(errors, "test")
+    add("--top", type=_whole_number, default=20, metavar="N", help="default: 20; 0 prints all")
+    add("--csv", type=Path, metavar="FILE", help="a new file for the whole list")
+    add("--page", type=Path, metavar="DIR", help="a new folder for an explorer page")
+    add("--images", type=Path, metavar="DIR", help="the images' folder; default: the dataset's")
+
+
 def _add_audit(commands: Any) -> None:
     swaps = _command(
         commands, "swaps", "audit.swaps", "Write the inputs for auditing your own model."
@@ -180,6 +194,7 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("b", type=Path, metavar="B", help="another")
     _add_prediction_options(compare, "test")
 
+    _add_errors(commands)
     _add_audit(commands)
     _add_annotate(commands)
 
