@@ -19,7 +19,7 @@ from gte.scoring.study import Study
 from gte.tagging.tag_sets import TagSets
 from gte.tagging.tags import Tags
 
-OFF_THE_NETWORK = ["--disable-background-networking", "--disable-component-update"]
+FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 MARKUP = '</script><!--<img src=x onerror="window.ran=1"><b>bold</b> &amp; /*data*/'
 SENTENCES = [
     MARKUP,
@@ -106,7 +106,7 @@ def tab(folder):
     if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("no chromium is on the PATH (Debian: apt install chromium)")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=browser, args=OFF_THE_NETWORK)
+        chromium = playwright.chromium.launch(executable_path=browser, args=FLAGS)
         tab = chromium.new_page(offline=True, has_touch=True)
         tab.faults = []
         tab.on("pageerror", tab.faults.append)
