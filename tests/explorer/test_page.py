@@ -299,9 +299,9 @@ def test_a_card_shows_the_model_its_named_twin_and_the_foil_and_folds_the_rest(p
 
 def test_hard_is_explained_and_its_makers_defeat_is_no_finding(page):
     page.locator(".hard").first.tap()
-    assert "those that ESIM" in page.locator(".gold").first.inner_text()
+    assert "from the hypothesis alone" in page.locator(".gold").first.inner_text()
     choose(page, split="hard")
-    assert "beating ESIM on them shows nothing" in page.inner_text("#notes")
+    assert "like ESIM, so beating it here shows nothing" in page.inner_text("#notes")
 
 
 def test_next_at_the_end_of_a_page_leads_to_the_top_of_the_next(page):

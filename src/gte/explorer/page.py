@@ -46,7 +46,7 @@ class Page:
     pictures: list[Picture]
     boxes: np.ndarray | None = None  # [pictures, regions, 4], as shares of width and height
     hard: Set[str] = frozenset()
-    hard_from: Sequence[str] = ()  # the models whose errors are the hard split
+    hard_from: Sequence[str] = ()  # the kind of model that the hard split was made to defeat
     tags: Mapping[str, list[str]] = field(default_factory=dict)  # by pair
 
 

@@ -38,7 +38,5 @@ function fold(className, summary, build, open = false) {
   return details;
 }
 
-const HARD = data.hardFrom.length
-  ? `Hard pairs are those that ${named(data.hardFrom[0]).title}, which reads the hypothesis alone, gets wrong.`
-  : "Hard pairs are the dataset's own selection. In SNLI, they are those that a model gets wrong from the hypothesis alone.";
+const HARD = "Hard pairs are those that a model gets wrong from the hypothesis alone, or the dataset's own list if it has one.";
 const FOIL = "A foil is the test picture least like the pair's own, given to the model in its place.";

@@ -77,7 +77,7 @@ function effectFilter(name, { model, twin }) {
 
 function hardFilter({ twin, other }) {
   const maker = [twin, other].find((model) => data.hardFrom.includes(model?.name));
-  const warning = maker ? ` So beating ${maker.title} on them shows nothing about the image.` : "";
+  const warning = maker ? ` They were chosen to defeat models like ${maker.title}, so beating it here shows nothing about the image.` : "";
   return { keeps: (i) => pairs.hard[i], meaning: HARD + warning };
 }
 
