@@ -63,6 +63,7 @@ HANS = [E, "non-entailment", "non-entailment"]
             SNLI | {"gold_label": HANS},
             [E, "non_entailment", "non_entailment"],
         ),
+        (["WNLI/dev.tsv"], "dev", {"index": [0, 1, 2], **SNLI, "label": BITS}, BITS),
         (["xnli.dev.tsv", "xnli.dev.jsonl"], "dev", SNLI | {"gold_label": THREE}, THREE),
         (
             ["MNLI/dev_matched.tsv", "MNLI/dev_mismatched.tsv"],
@@ -189,6 +190,14 @@ def test_other_names_of_splits_are_mapped_in_a_column_and_in_files(tmp_path):
 def test_a_rarer_name_never_displaces_a_usual_one(tmp_path):
     write(tmp_path / "clinical_trial_test.tsv", SNLI | {"label": THREE, "caption": "Not this."})
     write(tmp_path / "test_captions.tsv", {"image": "1.jpg", "caption": HYPOTHESES})
+    assert texts(tmp_path) == [PREMISES, HYPOTHESES, THREE]
+
+
+def test_a_setting_is_found_whatever_its_files_case_and_its_accents_form(tmp_path):
+    write(
+        tmp_path / "test.tsv", {"premie\u0300re": PREMISES, "sentence2": HYPOTHESES, "gold": THREE}
+    )
+    (tmp_path / "Dataset.YAML").write_text("columns: {premise: première}", encoding="utf-8")
     assert texts(tmp_path) == [PREMISES, HYPOTHESES, THREE]
 
 

@@ -77,9 +77,13 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
+def find_dataset_yaml(folder: Path) -> Path | None:
+    found = (p for p in folder.glob("[Dd]*") if p.name.lower() in (NAME, "dataset.yml"))
+    return min(filter(Path.is_file, found), default=None)
+
+
 def read_dataset_yaml(folder: Path) -> DatasetYaml:
-    path = next((p for p in (folder / NAME, folder / "dataset.yml") if p.is_file()), None)
-    if path is None:
+    if (path := find_dataset_yaml(folder)) is None:
         return DatasetYaml()
     with open_text(path) as text:
         try:

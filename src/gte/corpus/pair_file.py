@@ -16,7 +16,7 @@ from gte.corpus.known_names import COLUMNS, ID_ENDINGS, SNLI_VE_IMAGE
 from gte.corpus.labels import NONE, QUORA, read_labels, stored_names
 from gte.corpus.pair_table import keep_column, read_pair_table
 from gte.corpus.tokens import TOO_LONG, is_too_long
-from gte.readers.raw_table import RawTable, plain
+from gte.readers.raw_table import RawTable, is_number, plain
 
 _Labels = Literal["needed", "optional", "unread"]
 
@@ -146,7 +146,8 @@ def _check_sentences(
         if not allow_empty:
             with faults.noted():
                 remedy = f"Fill it in, or set allow_empty: true in the folder's {NAME}."
-                table.refuse(cells == "", column, f"{names[column]} is empty.", remedy)
+                name = f"column {names[column]}" if is_number(names[column]) else names[column]
+                table.refuse(cells == "", column, f"{name} is empty.", remedy)
         with faults.noted():
             remedy = "Shorten it, or look for an unclosed quotation mark."
             table.refuse(is_too_long(cells), column, TOO_LONG, remedy)

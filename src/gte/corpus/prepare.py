@@ -21,7 +21,7 @@ from gte.core.params import Section
 from gte.core.paths import Paths
 from gte.core.schema import SPLITS
 from gte.corpus.dataset import Dataset
-from gte.corpus.dataset_yaml import NAME, DatasetYaml, yaml_line
+from gte.corpus.dataset_yaml import NAME, DatasetYaml, find_dataset_yaml, yaml_line
 from gte.corpus.find_files import find_regions, find_vectors, split_of, unread_tables
 from gte.corpus.find_images import ImageSurvey, has_pictures, survey_images
 from gte.corpus.overlap import shared_pairs
@@ -316,12 +316,10 @@ def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]
     vocabulary, covered = joined.vocabulary(vectors, settings.embedding_width)
     pictures = list(joined.images.pictures.values())
     notice = paths.source / "NOTICE.txt"
-    inputs, notes = [*dataset.read, *sorted(paths.source.glob("dataset.y*ml"))], list(joined.notes)
+    inputs, notes = [*dataset.read, find_dataset_yaml(paths.source), vectors], list(joined.notes)
     if "hard" not in joined.pairs:
         notes.append(NO_HARD)
-    if vectors:
-        inputs.append(vectors)
-    else:
+    if not vectors:
         notes.append(NO_VECTORS)
     summary = {
         "notice": notice.read_text("utf-8", "replace").strip() if notice.is_file() else None,
@@ -333,7 +331,7 @@ def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]
         "vectors": covered,
         "region_files": list(joined.regions.files),
         "checksums": {
-            **_checksums(paths.source, inputs),
+            **_checksums(paths.source, [path for path in inputs if path]),
             **joined.regions.files,
             "images": fingerprint([(picture.image_id, picture.sha256) for picture in pictures]),
         },

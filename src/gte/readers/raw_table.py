@@ -1,6 +1,7 @@
 """The wanted columns of a user's table, whatever its format."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -55,7 +56,7 @@ class RawTable:
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without its case, spaces and punctuation: `Pair ID` and `pair_id` are one name."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).casefold())
 
 
 def is_number(name: str) -> bool:
