@@ -3,13 +3,14 @@
 Only real tokens count, never padding, and nothing is subtracted for work that the fast path shares.
 """
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 from workload import VECTOR_WIDTH, Workload
 
 from gte.core.schema import LABELS, Grounding
-from gte.models.bimpm import MATCHED, H, I, P
+from gte.models.bimpm import H, I, P, streams
 
 VGG16 = 30.93e9  # for one picture, up to the second fully connected layer
 _LETTERS = 4  # in the average word
@@ -23,16 +24,15 @@ def _lstm(inputs: int, width: int) -> int:
 def _fusing(work: Workload, s: Any, p: np.ndarray, h: np.ndarray) -> Counts:
     grounding, w, image = work.spec.grounding, s.width, work.image_shape[-1]
     gates = 2 if work.spec.arch == "vqa" else 1
-    tokens = h + p * grounding.reads_premise
-    dense = gates * (3 + grounding.reads_premise) * w * w + w * len(LABELS)
+    tokens, sentences = (h + p, 2) if grounding.reads_premise else (h, 1)
+    dense = gates * (2 + sentences) * w * w + w * len(LABELS)
     trained = tokens * _lstm(VECTOR_WIDTH, w) + dense
-    fused = grounding.reads_image + (grounding is Grounding.BOTH)
+    fused = {Grounding.BOTH: 2, Grounding.HYPOTHESIS: 1, Grounding.HI: 1}.get(grounding, 0)
     if work.spec.arch == "lstm":
         return trained + fused * w * w, image * w
     regions = work.image_shape[0]
-    return trained + fused * (
-        4 * w * w + 2 * image * w + regions * (image + w)
-    ), regions * image * 2 * w
+    per_fusion = 4 * w * w + 2 * image * w + regions * (image + w)
+    return trained + fused * per_fusion, regions * image * 2 * w
 
 
 def _esim(work: Workload, s: Any, p: np.ndarray, h: np.ndarray) -> Counts:
@@ -42,18 +42,26 @@ def _esim(work: Workload, s: Any, p: np.ndarray, h: np.ndarray) -> Counts:
 
 
 def _bimpm(work: Workload, s: Any, p: np.ndarray, h: np.ndarray) -> Counts:
+    """In the released form, which preset `paper` has."""
     w, k, word = s.context_width, s.perspectives, VECTOR_WIDTH + s.character_width
     length: dict[str, Any] = {P: p, H: h, I: work.image_shape[0]}
-    matched = MATCHED[work.spec.grounding]
-    streams = [name for pair in matched for name in pair]
     per_token = _LETTERS * _lstm(s.character_inputs, s.character_width) + 2 * word * word
-    total = (h + p * (P in streams)) * (per_token + 2 * _lstm(word, w))
-    for a, b in matched:  # two directions of: all pairs, and 9 products for each position
-        total = total + 2 * w * (length[a] * length[b] * (k + 3) + 9 * k * (length[a] + length[b]))
-    for name in set(streams):
-        total = total + length[name] * 2 * _lstm(streams.count(name) * 8 * k, s.aggregation_width)
-    aggregated = len(set(streams)) * 2 * s.aggregation_width
-    return total + aggregated**2 // 2, length[I] * work.image_shape[-1] * w
+    tokens = h + p if work.spec.grounding.reads_premise else h
+    total = tokens * (per_token + 2 * _lstm(word, w))
+    widths: Counter[str] = Counter()
+    for a, b in streams(s, work.spec.grounding):
+        # Each of two directions has products for all pairs of positions, and for each position.
+        pairs, own, theirs = length[a] * length[b], length[a], length[b]
+        if I in (a, b):
+            total = total + 2 * w * (2 * pairs + k * (8 * own + 1))
+            widths[a] += 2 * (3 * k + 2)
+        else:
+            total = total + 2 * w * ((k + 2) * pairs + k * (9 * own + theirs + 1))
+            total = total + word * (pairs + 3 * k * own)
+            widths[a] += 2 * (5 * k + 2) + k + 2
+    for name, width in widths.items():  # the highway layers
+        total = total + length[name] * 2 * width * width
+    return total + widths.total() ** 2 // 2, length[I] * work.image_shape[-1] * w
 
 
 def operations_per_pair(work: Workload, rows: np.ndarray, training: bool) -> float:

@@ -17,7 +17,7 @@ from gte.layers.dropout import Dropout
 from gte.layers.encoders import LSTM, BiLSTM
 from gte.layers.fusion import RegionFusion
 from gte.layers.masked import Masked
-from gte.layers.matching import Context, Matching
+from gte.layers.matching import ATTENTIVE, FULL, MAX_POOLING, Context, Matching, OneWayMatching
 
 
 def _packed(lstm: nn.LSTM, sequence: Masked) -> tuple[Tensor, Tensor]:
@@ -86,6 +86,40 @@ class BroadcastMatching(nn.Module):
         return torch.cat(parts, dim=-1)
 
 
+class BroadcastOneWayMatching(nn.Module):
+    def __init__(self, fast: OneWayMatching) -> None:
+        super().__init__()
+        self.w, self.u, self.strategies = fast.w, fast.u, fast.strategies
+
+    def forward(self, a: Context, b: Context) -> Tensor:
+        x, y, padding = a.states.values, b.states.values, b.states.padding[:, None]
+        cosines = normalize(x, dim=-1) @ normalize(y, dim=-1).mT
+
+        def pooled(pairs: Tensor) -> list[Tensor]:  # of [batch, a, b, n]
+            highest = pairs.masked_fill(padding[..., None], -torch.inf).max(2).values
+            total = pairs.masked_fill(padding[..., None], 0).sum(2)
+            return [highest, total / b.states.lengths[:, None, None]]
+
+        parts = []
+        for k, strategy in enumerate(self.strategies):
+            own, u = x[:, :, None] * self.w[k], self.w[k] if self.u is None else self.u[k]
+            if strategy == MAX_POOLING:
+                theirs = y[:, :, None] * u
+                parts += pooled(cosine_similarity(own[:, :, None], theirs[:, None], dim=-1))
+                continue
+            if strategy == FULL:
+                target = b.last[:, None]
+            elif strategy == ATTENTIVE:
+                weights = cosines.masked_fill(padding, 0)
+                total = weights.sum(-1, keepdim=True)
+                target = weights @ y / torch.where(total == 0, 1, total)
+            else:
+                best = cosines.masked_fill(padding, -torch.inf).argmax(-1, keepdim=True)
+                target = y.take_along_dim(best, 1)
+            parts.append(cosine_similarity(own, target[:, :, None] * u, dim=-1))
+        return torch.cat([*parts, *pooled(cosines[..., None])], dim=-1)
+
+
 class ConcatenatingFusion(nn.Module):
     def __init__(self, fast: RegionFusion) -> None:
         super().__init__()
@@ -116,6 +150,7 @@ _PLAIN = {
     LSTM: PackedLSTM,
     BiLSTM: PackedBiLSTM,
     Matching: BroadcastMatching,
+    OneWayMatching: BroadcastOneWayMatching,
     RegionFusion: ConcatenatingFusion,
 }
 

@@ -22,7 +22,12 @@ from gte.training.saved import Blueprint
 CPU = torch.device("cpu")
 ALONE = World(CPU)
 ENTRIES = Params.read(ROOT / "params.yaml").get("models")
-MODELS = [name for name, entry in ENTRIES.items() if entry["arch"] != "ensemble"]
+# One for each network: shuffled images change only the training data.
+MODELS = [
+    name
+    for name, entry in ENTRIES.items()
+    if entry["arch"] != "ensemble" and not entry.get("settings", {}).get("shuffle_images")
+]
 WORDS = ["a", "dog", "cat", "runs", "sleeps", "red", "ball", "skateboarding", "in", "park", "."]
 SMALL = {"vector": (12,), "grid": (5, 12), "regions": (4, 12)}
 

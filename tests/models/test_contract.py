@@ -12,6 +12,8 @@ from gte.training.loop import Trainer
 from gte.training.optimiser import Optimiser
 from gte.training.saved import Blueprint
 
+ATTENDING = ("fuse.joint", "fuse.score")  # A constant image has one region, so there is no choice.
+
 
 @pytest.fixture(params=MODELS)
 def name(request):
@@ -45,6 +47,8 @@ def test_every_parameter_gets_a_gradient(rig):
     model = rig.model(train_embeddings=True).train()
     cross_entropy(model(rig.batch()), rig.gold).backward()
     for parameter, weight in model.named_parameters():
+        if rig.blueprint.spec.settings.constant_image and parameter.startswith(ATTENDING):
+            continue
         assert weight.grad is not None, parameter
         assert 0 < weight.grad.to_dense().abs().sum() < torch.inf, parameter
 
@@ -82,9 +86,10 @@ def test_saving_and_loading_keep_the_logits(rig, tmp_path):
 
 @pytest.mark.parametrize("column", ["image_id", "premise_tokens", "hypothesis_tokens"])
 def test_it_reads_the_inputs_that_its_name_promises_and_no_others(rig, name, column):
+    blind = name.endswith(("_h", "_text", "_blind"))
     reads = {
-        "image_id": name.startswith(("v_", "vqa", "siglip")) and not name.endswith(("_h", "_text")),
-        "premise_tokens": not name.endswith(("_h", "_hi")),
+        "image_id": name.startswith(("v_", "vqa", "siglip")) and not blind,
+        "premise_tokens": not name.endswith(("_h", "_hi", "_hi_blind")),
         "hypothesis_tokens": True,
     }
     model, swapped = rig.model(), rig.batch(**{column: rig.pairs[column].tolist()[::-1]})

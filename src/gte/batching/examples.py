@@ -30,7 +30,8 @@ def _both_sides(pairs: pd.DataFrame, column: str) -> "pd.Series[str]":
 class Examples:
     """A split's pairs in one model's lexicon, each tied to its image's features by id.
 
-    Its batches hold parses if `trees`, and a frozen encoder's rows from `embeddings`.
+    Its batches hold parses if `trees`, and a frozen encoder's rows from `embeddings`. With
+    `constant_image`, every pair has those features.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class Examples:
         classes: Sequence[str] = LABELS,
         trees: bool = False,
         embeddings: FeatureFeed | None = None,
+        constant_image: torch.Tensor | None = None,
     ) -> None:
         texts = _both_sides(pairs, "tokens")
         given = _both_sides(pairs, "tree") if trees else None
@@ -68,11 +70,12 @@ class Examples:
         self.lengths = lengths[self._sentence]
         self.classes = classes
         self.labels = pd.Index(classes).get_indexer(pd.Index(pairs.get("label", [""] * len(pairs))))
-        self._feed = feed
+        self._feed = feed if constant_image is None else None
+        self._constant_image = constant_image
         self._images = feed.store.rows(pairs["image_id"].tolist()) if feed else np.empty(0, int)
         self._embeddings = embeddings
         self._embedded = embeddings.store.rows(sentences) if embeddings else np.empty(0, int)
-        self._joins = np.zeros((len(self._tokens) * trees, 3), np.int16)  # beside the tokens
+        self._joins = np.zeros((len(self._tokens) if trees else 0, 3), np.int16)  # beside tokens
         self.distinct_sentences, self.unparsed = len(sentences), 0
         for parse, length, end in zip(parses, lengths, np.cumsum(lengths), strict=False):
             self._joins[end - length : end - 1] = joins(parse, int(length))
@@ -106,7 +109,9 @@ class Examples:
 
     def _assemble(self, rows: np.ndarray) -> Batch:
         images = Images(torch.empty(len(rows), 0))
-        if self._feed:
+        if self._constant_image is not None:
+            images = Images(self._constant_image[None], torch.zeros(len(rows), dtype=torch.int64))
+        elif self._feed:
             row_of, distinct = pd.factorize(self._images[rows])
             shared = torch.from_numpy(row_of) if len(distinct) < len(rows) else None
             images = Images(self._feed.fetch(distinct), shared)

@@ -75,6 +75,8 @@ class Trained:
         plan = examples.by_premise(BATCH_SIZE)
         for numbers, batch in zip(plan, examples.batches(plan, self.world.device), strict=True):
             found = model.attention(batch)
+            if self.blueprint.spec.settings.constant_image:
+                found.pop("image", None)
             if not found:
                 break
             for kind, weights in found.items():

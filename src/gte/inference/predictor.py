@@ -71,7 +71,7 @@ class Predictor:
         self._last: dict[str, tuple[TemporaryDirectory[str], FeatureFeed]] = {}
         self.labels: tuple[str, ...] = self._blueprint.labels
         self.reads_premise: bool = self._blueprint.spec.grounding.reads_premise
-        self.reads_image: bool = self._blueprint.spec.grounding.reads_image
+        self.reads_image: bool = self._blueprint.spec.reads_image
 
     @cached_property
     def _extractor(self) -> Extractor:

@@ -33,6 +33,7 @@ class CommonSettings(Section):
     epochs: PositiveInt
     patience: PositiveInt | None
     shuffle_images: bool = False
+    constant_image: bool = False
     seeds: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None  # not the preset's
 
 
@@ -78,7 +79,9 @@ class Architecture(nn.Module):
 
     def sentences(self, batch: Batch) -> list[Sentences]:
         """The premises, unless the grounding drops them, and the hypotheses."""
-        return [batch.premise, batch.hypothesis][not self.grounding.reads_premise :]
+        if self.grounding.reads_premise:
+            return [batch.premise, batch.hypothesis]
+        return [batch.hypothesis]
 
     def attention(self, batch: Batch) -> dict[str, Tensor]:
         """For the explorer: any of `words` [batch, hypothesis, premise], `image` [batch, parts]."""

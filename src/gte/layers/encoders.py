@@ -1,4 +1,4 @@
-"""Word embeddings and LSTMs over padded sequences."""
+"""Word embeddings, highway layers and LSTMs over padded sequences."""
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +22,17 @@ class Words(nn.Module):
 
     def forward(self, sentences: Sentences) -> Masked:
         return Masked(self.table(sentences.words), sentences.lengths, sentences.words)
+
+
+class Highway(nn.Linear):
+    """g ⊙ tanh(Wx + b) + (1 − g) ⊙ x, where g = σ(W′x + b′), with W and W′ in one matrix."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, 2 * width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        transformed, gate = super().forward(x).chunk(2, dim=-1)
+        return x + gate.sigmoid() * (transformed.tanh() - x)
 
 
 def _takes_steps(values: Tensor, width: int) -> bool:

@@ -38,6 +38,11 @@ class Masked:
         """[batch, length]: adding this keeps padding out of a maximum or a softmax."""
         return torch.where(self.padding, -torch.inf, 0.0)
 
+    @cached_property
+    def shares(self) -> Tensor:
+        """[batch, length]: each position's weight in a mean."""
+        return (~self.padding).to(self.values.dtype) / self.lengths[:, None]
+
     def holding(self, values: Tensor) -> "Masked":
         return Masked(values, self.lengths)
 
@@ -74,8 +79,7 @@ class Masked:
         return self.at((self.lengths - 1)[:, None])[:, 0]
 
     def mean(self) -> Tensor:
-        weights = (~self.padding).to(self.values.dtype) / self.lengths[:, None]
-        return (weights[:, None] @ self.values)[:, 0]
+        return (self.shares[:, None] @ self.values)[:, 0]
 
     def max(self) -> Tensor:
         return largest(self.values + self.barrier[..., None], dim=1)

@@ -1,6 +1,8 @@
 """Multi-perspective matching (Wang et al. 2017), between sentences or with an image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
@@ -13,10 +15,16 @@ _TINY = 1e-12
 
 @dataclass(frozen=True)
 class Context:
-    """A sentence as one direction of an LSTM reads it, or an image's cells."""
+    """A sentence as one direction of an LSTM reads it, its words, or an image's cells."""
 
     states: Masked
     last: Tensor  # [batch, width]
+
+    @cached_property
+    def unit(self) -> Tensor:
+        """The states at unit length."""
+        x = self.states.values
+        return x * (x.square().sum(-1, keepdim=True) + _TINY).rsqrt()
 
 
 def _inverse_norms(x: Tensor, weights: Tensor) -> Tensor:
@@ -24,8 +32,10 @@ def _inverse_norms(x: Tensor, weights: Tensor) -> Tensor:
     return (x.square() @ weights.square().T + _TINY).rsqrt()
 
 
-def _unit(x: Tensor) -> Tensor:
-    return x * (x.square().sum(-1, keepdim=True) + _TINY).rsqrt()
+def _max_and_mean(scores: Tensor, other: Masked) -> list[Tensor]:
+    """Over the real positions of `other`, from [batch, n, its length] to [batch, n, 1] each."""
+    highest = largest(scores + other.barrier[:, None], dim=-1)[..., None]
+    return [highest, scores @ other.shares[..., None]]
 
 
 def _attentive(cosines: Tensor, other: Masked) -> Tensor:
@@ -39,11 +49,11 @@ def _most_similar(cosines: Tensor, other: Masked) -> Tensor:
     return other.at((cosines.detach() + other.barrier[:, None]).argmax(-1))
 
 
-def best_matches(a: Masked, b: Masked) -> Tensor:
+def best_matches(a: Context, b: Context) -> Tensor:
     """For each position of `b`, how many of `a`'s choose it in max-attentive matching."""
-    cosines = _unit(a.values) @ _unit(b.values).mT + b.barrier[:, None]
-    chosen = nn.functional.one_hot(cosines.argmax(-1), b.values.shape[1])
-    return chosen.masked_fill(a.padding[..., None], 0).sum(1).float()
+    cosines = a.unit @ b.unit.mT + b.states.barrier[:, None]
+    chosen = nn.functional.one_hot(cosines.argmax(-1), cosines.shape[-1])
+    return chosen.masked_fill(a.states.padding[..., None], 0).sum(1).float()
 
 
 def _match(own: Masked, other: Context, cosines: Tensor, w: Tensor, u: Tensor) -> list[Tensor]:
@@ -75,7 +85,7 @@ class Matching(nn.Module):
         """A←B and B←A, each [batch, own length, 4 * perspectives]. Pass the shorter as `a`."""
         w, u = self.w, self.w if self.u is None else self.u
         x, y = a.states, b.states
-        cosines = _unit(x.values) @ _unit(y.values).mT  # [batch, a, b]
+        cosines = a.unit @ b.unit.mT  # [batch, a, b]
         for_a, for_b = _match(x, b, cosines, w, u), _match(y, a, cosines.mT, u, w)
 
         # Every position pair under every perspective, in one matmul.
@@ -85,3 +95,44 @@ class Matching(nn.Module):
         for_a[MAX_POOLING] = largest(pairs + y.barrier[:, None, None], dim=3)  # of [batch, a, k, b]
         for_b[MAX_POOLING] = largest(pairs + x.barrier[:, :, None, None], dim=1).mT
         return torch.cat(for_a, dim=-1), torch.cat(for_b, dim=-1)
+
+
+class OneWayMatching(nn.Module):
+    """A←B as in Vu et al.'s code, with weights of its own.
+
+    Max-pooling also gives the mean, and the plain cosines' maximum and mean come last.
+    """
+
+    def __init__(
+        self, width: int, perspectives: int, strategies: Sequence[int], two_spaces: bool
+    ) -> None:
+        super().__init__()
+        self.strategies = strategies
+        weights = torch.randn(len(strategies), perspectives, width) * (2 / width) ** 0.5
+        self.w = nn.Parameter(weights)
+        self.u = nn.Parameter(weights.clone()) if two_spaces else None
+        self.outputs = (len(strategies) + strategies.count(MAX_POOLING)) * perspectives + 2
+
+    def forward(self, a: Context, b: Context) -> Tensor:
+        """[batch, length of a, outputs]"""
+        w, u = self.w, self.w if self.u is None else self.u
+        x, y = a.states.values, b.states
+        cosines = a.unit @ b.unit.mT  # [batch, a, b]
+        norms = _inverse_norms(x, w.flatten(0, 1)).chunk(len(self.strategies), dim=-1)
+        found = []
+        for strategy, own_norms, both, theirs in zip(self.strategies, norms, w * u, u, strict=True):
+            if strategy == MAX_POOLING:
+                scaled = x[:, :, None] * both  # [batch, a, k, width]
+                dots = (scaled.flatten(1, 2) @ y.values.mT).unflatten(1, scaled.shape[1:3])
+                pairs = dots * _inverse_norms(y.values, theirs).mT[:, None]  # [batch, a, k, b]
+                pooled = _max_and_mean(pairs.flatten(1, 2), y)
+                found += [one.view_as(own_norms) * own_norms for one in pooled]
+                continue
+            if strategy == FULL:
+                target = b.last[:, None]
+            elif strategy == ATTENTIVE:
+                target = _attentive(cosines, y)
+            else:
+                target = _most_similar(cosines, y)
+            found.append((x * target) @ both.T * own_norms * _inverse_norms(target, theirs))
+        return torch.cat([*found, *_max_and_mean(cosines, y)], dim=-1)

@@ -1,6 +1,11 @@
-"""BiMPM (Wang et al. 2017), and V-BiMPM, which also matches an image's cells (Vu et al. 2018)."""
+"""BiMPM (Wang et al. 2017), and V-BiMPM, which also matches an image's cells (Vu et al. 2018).
+
+`aggregation: released` is the form of Vu et al.'s code, which made their published predictions.
+The other two values give the form that the papers describe. docs/models.md lists the differences.
+"""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Literal
 
 import torch
@@ -10,14 +15,23 @@ from torch import Tensor, nn
 from gte.batching.batch import Batch, Images, Sentences
 from gte.batching.lexicon import PADDING
 from gte.core.schema import Grounding
-from gte.layers.architecture import Architecture, CommonSettings, Inputs
-from gte.layers.dropout import Dropout
-from gte.layers.encoders import LSTM, BiLSTM, Words
+from gte.layers.architecture import Architecture, CommonSettings, Inputs, Rate
+from gte.layers.dropout import Dropout, ImageDropout
+from gte.layers.encoders import LSTM, BiLSTM, Highway, Words
 from gte.layers.masked import Masked, joined
-from gte.layers.matching import STRATEGIES, Context, Matching, best_matches
+from gte.layers.matching import (
+    ATTENTIVE,
+    FULL,
+    MAX_ATTENTIVE,
+    STRATEGIES,
+    Context,
+    Matching,
+    OneWayMatching,
+    best_matches,
+)
 
 H, P, I = "hypothesis", "premise", "image"  # noqa: E741
-# The inputs that are matched with each other, each pair both ways.
+# The inputs that are matched with each other.
 MATCHED = {
     Grounding.NONE: [(H, P)],
     Grounding.HYPOTHESIS: [(H, P), (H, I)],
@@ -25,6 +39,11 @@ MATCHED = {
     Grounding.HI: [(H, I)],
 }
 DIRECTIONS = 2
+# The views of an input: the context layer's two directions and, for a sentence, its words.
+ONWARD, BACKWARD, WORDS = range(3)
+
+Views = dict[str, list[Context]]
+Matches = Iterator[tuple[str, Masked]]  # an input's name, and numbers for each of its positions
 
 
 class Settings(CommonSettings):
@@ -33,7 +52,15 @@ class Settings(CommonSettings):
     context_width: PositiveInt
     perspectives: PositiveInt
     aggregation_width: PositiveInt
-    aggregation: Literal["last", "max"]
+    aggregation: Literal["last", "max", "released"]
+    premise_stream: bool = True
+    image_dropout: Rate = 0
+
+
+def streams(settings: Settings, grounding: Grounding) -> list[tuple[str, str]]:
+    """Each A←B: the positions of A, matched against B."""
+    found = [stream for a, b in MATCHED[grounding] for stream in ((a, b), (b, a))]
+    return [stream for stream in found if settings.premise_stream or stream != (P, H)]
 
 
 class Representation(nn.Module):
@@ -46,22 +73,67 @@ class Representation(nn.Module):
         self.speller = LSTM(settings.character_inputs, settings.character_width)
         self.width = self.words.width + settings.character_width
         self.dropout = Dropout(settings.dropout)
-        self.highway = nn.Linear(self.width, 2 * self.width)
+        self.highway = Highway(self.width)
 
     def spell(self, spellings: Tensor) -> Tensor:
         """The speller's last state for each distinct token of the batch."""
         letters = (spellings != PADDING).sum(1).clamp(min=1)
         return self.speller.ends(Masked(self.characters(spellings), letters, spellings))[0]
 
-    def carry(self, x: Tensor) -> Tensor:
-        transformed, gate = self.highway(x).chunk(2, dim=-1)
-        return x + gate.sigmoid() * (transformed.tanh() - x)
-
     def forward(self, sentences: Sentences) -> Masked:
         words, spelled = self.words(sentences), self.spell(sentences.spellings)
         spelled = nn.functional.embedding(sentences.spelled_as, spelled)
         x = Masked(torch.cat([words.values, spelled], dim=-1), words.lengths, sentences.spelled_as)
-        return x.dropped(self.dropout).mapped(self.carry)
+        return x.dropped(self.dropout).mapped(self.highway)
+
+
+class PaperMatchings(nn.ModuleList):
+    """All four strategies in each direction. A←B and B←A share their weights."""
+
+    def __init__(self, settings: Settings, grounding: Grounding) -> None:
+        super().__init__(
+            Matching(settings.context_width, settings.perspectives, two_spaces=I in pair)
+            for pair in MATCHED[grounding]
+            for _ in range(DIRECTIONS)
+        )
+        self.pairs, self.streams = MATCHED[grounding], streams(settings, grounding)
+        self.widths: Counter[str] = Counter()
+        for a, _ in self.streams:
+            self.widths[a] += DIRECTIONS * len(STRATEGIES) * settings.perspectives
+
+    def forward(self, views: Views) -> Matches:
+        matchings = iter(self)
+        for a, b in self.pairs:
+            for view in (ONWARD, BACKWARD):
+                first, second = views[a][view], views[b][view]
+                a_from_b, b_from_a = next(matchings)(first, second)
+                yield a, first.states.holding(a_from_b)
+                if (b, a) in self.streams:
+                    yield b, second.states.holding(b_from_a)
+
+
+class ReleasedMatchings(nn.ModuleList):
+    """Sentences also match word by word, and nothing max-pools with the image."""
+
+    def __init__(self, settings: Settings, grounding: Grounding, word_width: int) -> None:
+        super().__init__()
+        self.compared: list[tuple[str, str, int]] = []
+        self.widths: Counter[str] = Counter()
+        for a, b in streams(settings, grounding):
+            visual = I in (a, b)
+            in_context = (FULL, ATTENTIVE, MAX_ATTENTIVE) if visual else STRATEGIES
+            for view in (ONWARD, BACKWARD) if visual else (ONWARD, BACKWARD, WORDS):
+                width = word_width if view == WORDS else settings.context_width
+                strategies = (MAX_ATTENTIVE,) if view == WORDS else in_context
+                matching = OneWayMatching(width, settings.perspectives, strategies, visual)
+                self.append(matching)
+                self.compared.append((a, b, view))
+                self.widths[a] += matching.outputs
+
+    def forward(self, views: Views) -> Matches:
+        for (a, b, view), matching in zip(self.compared, self, strict=True):
+            own, other = views[a][view], views[b][view]
+            yield a, own.states.holding(matching(own, other))
 
 
 class Model(Architecture):
@@ -70,29 +142,28 @@ class Model(Architecture):
 
     def __init__(self, settings: Settings, grounding: Grounding, inputs: Inputs) -> None:
         super().__init__(settings, grounding, inputs)
-        width, perspectives = settings.context_width, settings.perspectives
-        self.aggregation = settings.aggregation
+        self.aggregation, released = settings.aggregation, settings.aggregation == "released"
         self.dropout = Dropout(settings.dropout)
+        self.cell_dropout = Dropout(settings.dropout if released else 0)
+        self.image_dropout = ImageDropout(settings.image_dropout)
         self.represent = Representation(settings, inputs)
-        self.context = BiLSTM(self.represent.width, width)
+        self.context = BiLSTM(self.represent.width, settings.context_width)
         if grounding.reads_image:
-            self.cells = nn.Linear(inputs.image_width, width)
-        self.matchings = nn.ModuleList(
-            Matching(width, perspectives, two_spaces=I in pair)
-            for pair in MATCHED[grounding]
-            for _ in range(DIRECTIONS)
-        )
-        partners = Counter(name for pair in MATCHED[grounding] for name in pair)
-        per_partner = DIRECTIONS * len(STRATEGIES) * perspectives
-        self.aggregators = nn.ModuleDict(
-            {
-                name: BiLSTM(count * per_partner, settings.aggregation_width)
-                for name, count in partners.items()
-            }
-        )
-        aggregated = len(partners) * DIRECTIONS * settings.aggregation_width
+            self.cells = nn.Linear(inputs.image_width, settings.context_width)
+        self.matchings: PaperMatchings | ReleasedMatchings
+        self.aggregators = nn.ModuleDict()
+        if released:
+            self.matchings = ReleasedMatchings(settings, grounding, self.represent.width)
+            for name, width in self.matchings.widths.items():
+                self.aggregators[name] = Highway(width)
+            aggregated = self.matchings.widths.total()
+        else:
+            self.matchings = PaperMatchings(settings, grounding)
+            for name, width in self.matchings.widths.items():
+                self.aggregators[name] = BiLSTM(width, settings.aggregation_width)
+            aggregated = len(self.aggregators) * DIRECTIONS * settings.aggregation_width
         self.classify = nn.Sequential(
-            self.dropout,
+            Dropout(0 if released else settings.dropout),
             nn.Linear(aggregated, aggregated // 2),
             nn.Tanh(),
             self.dropout,
@@ -100,49 +171,43 @@ class Model(Architecture):
         )
 
     def read_each(self, *batches: Sentences) -> list[list[Context]]:
-        contexts = []
-        for states in self.context.states(*map(self.represent, batches)):
+        represented, views = [self.represent(sentences) for sentences in batches], []
+        for words, states in zip(represented, self.context.states(*represented), strict=True):
             halves = self.dropout(states.values).chunk(DIRECTIONS, dim=-1)
             onward, backward = (states.holding(half.contiguous()) for half in halves)
-            contexts.append([Context(onward, onward.last()), Context(backward, backward.first())])
-        return contexts
-
-    def read(self, sentences: Sentences) -> list[Context]:
-        return self.read_each(sentences)[0]
+            in_context = [Context(onward, onward.last()), Context(backward, backward.first())]
+            views.append([*in_context, Context(words, words.last())])
+        return views
 
     def look(self, grids: Images) -> list[Context]:
         cells = grids.per_pair(self.cells(grids.distinct))  # [batch, 49, context width]
+        cells = self.image_dropout(self.cell_dropout(cells))
         return [Context(Masked.full(cells), cells.mean(1))] * DIRECTIONS
 
     def aggregate(self, name: str, matched: Masked) -> Tensor:
-        lstm = self.aggregators[name]
-        assert isinstance(lstm, BiLSTM)
-        matched = matched.dropped(self.dropout)
+        layer, matched = self.aggregators[name], matched.dropped(self.dropout)
+        if not isinstance(layer, BiLSTM):
+            return matched.holding(layer(matched.values)).max()
         if self.aggregation == "last":
-            return lstm.last_states(matched)
-        return lstm.states(matched)[0].max()
+            return layer.last_states(matched)
+        return layer.states(matched)[0].max()
 
     def forward(self, batch: Batch) -> Tensor:
-        read = self.together(self.read_each, *self.sentences(batch))
-        contexts = dict(zip((P, H)[-len(read) :], read, strict=True))
+        names = [P, H] if self.grounding.reads_premise else [H]
+        views = dict(zip(names, self.together(self.read_each, *self.sentences(batch)), strict=True))
         if self.grounding.reads_image:
-            contexts[I] = self.look(batch.images)
+            views[I] = self.look(batch.images)
 
-        streams: dict[str, list[Masked]] = defaultdict(list)
-        matchings = iter(self.matchings)
-        for a, b in MATCHED[self.grounding]:
-            for first, second in zip(contexts[a], contexts[b], strict=True):
-                a_from_b, b_from_a = next(matchings)(first, second)
-                streams[a].append(first.states.holding(a_from_b))  # [batch, a, 4 * perspectives]
-                streams[b].append(second.states.holding(b_from_a))
+        matches: dict[str, list[Masked]] = defaultdict(list)
+        for name, matched in self.matchings(views):
+            matches[name].append(matched)
 
-        aggregated = [self.aggregate(name, joined(*parts)) for name, parts in streams.items()]
+        aggregated = [self.aggregate(name, joined(*parts)) for name, parts in matches.items()]
         return self.classify(torch.cat(aggregated, dim=-1))
 
     def attention(self, batch: Batch) -> dict[str, Tensor]:
         if not self.grounding.reads_image:
             return {}
-        directions = zip(self.read(batch.hypothesis), self.look(batch.images), strict=True)
-        return {
-            "image": torch.stack([best_matches(h.states, i.states) for h, i in directions]).sum(0)
-        }
+        (h,), image = self.read_each(batch.hypothesis), self.look(batch.images)
+        onward, backward = (best_matches(h[view], image[view]) for view in (ONWARD, BACKWARD))
+        return {"image": onward + backward}

@@ -11,7 +11,7 @@ from gte.core.params import FILE, Params, Section, parse, unknown
 from gte.core.schema import Grounding
 from gte.models import ensemble
 from gte.pipeline.model_choice import ENSEMBLE, members_of, named_in_only, switched_off, switched_on
-from gte.scoring.twins import blind_twins
+from gte.scoring.twins import CONTROLS, blind_twins
 from gte.training.model_folders import RECEIPTS
 from gte.training.spec import Spec, architecture
 
@@ -84,11 +84,27 @@ def _check_ensemble(params: Params, name: str) -> None:
         raise UserError(f"the members of {name} differ in seeds.", remedy, FILE)
 
 
+def _check_constant_image(spec: Spec, name: str) -> None:
+    if not spec.takes_constant_image:
+        cause = f"models.{name} cannot take a constant image."
+        remedy = "Remove constant_image. With grounding none or h, a model is blind without it."
+        raise UserError(cause, remedy, FILE)
+    if spec.settings.shuffle_images:
+        cause = f"models.{name} has both constant_image and shuffle_images."
+        raise UserError(cause, "Keep one, and give the other an entry of its own.", FILE)
+
+
 def _check_model(params: Params, name: str) -> None:
     spec, entry = read_spec(params, name), params.get("models", name)
+    for switch in CONTROLS:
+        if params.get("settings", spec.arch, params.preset).get(switch):
+            cause = f"{switch} would turn every model of an architecture into a control."
+            raise UserError(cause, "Set it for one entry, under models.NAME.settings.", FILE)
+    if spec.settings.constant_image:
+        _check_constant_image(spec, name)
     kinds = [kind for kind in (spec.features, spec.text_features) if kind and kind != "none"]
     features = posixpath.commonpath(kinds) if kinds else "none"  # the folder that holds them all
-    foils = "vector" if spec.grounding.reads_image else "none"
+    foils = "vector" if spec.reads_image else "none"
     if (entry["features"], entry["foils"]) != (features, foils):
         raise UserError(
             f"models.{name} names the wrong inputs for grounding {spec.grounding}.",
@@ -98,9 +114,6 @@ def _check_model(params: Params, name: str) -> None:
     seeds = spec.settings.seeds or []
     if len(set(seeds)) < len(seeds):
         raise UserError(f"the seeds of {name} repeat.", "List each once.", FILE)
-    if params.get("settings", spec.arch, params.preset).get("shuffle_images"):
-        cause = "shuffle_images would turn every model of an architecture into a control."
-        raise UserError(cause, "Set it for one entry, under models.NAME.settings.", FILE)
 
 
 def _check_twins(params: Params) -> None:

@@ -5,50 +5,62 @@ from typing import Any
 
 from gte.core.schema import Grounding
 
-Entries = Mapping[str, Mapping[str, Any]]
-_CONTROL = "shuffle_images"
+Entry = Mapping[str, Any]
+Entries = Mapping[str, Entry]
+CONTROLS = CONSTANT, SHUFFLED = "constant_image", "shuffle_images"
 
 
-def _own(entry: Mapping[str, Any]) -> dict[str, Any]:
+def _own_settings(entry: Entry) -> dict[str, Any]:
     return entry.get("settings") or {}
 
 
-def _nearest(models: Entries, name: str, arch: str, grounding: str) -> list[str]:
-    """The models of that kind, controls aside, whose own settings are most like `name`'s."""
-    own = _own(models[name])
+def _control(entry: Entry) -> str | None:
+    """What stands in for its images, if anything does."""
+    return next((switch for switch in CONTROLS if _own_settings(entry).get(switch)), None)
 
-    def unlike(theirs: dict[str, Any]) -> tuple[int, int]:
-        same = [own.get(key) == theirs.get(key) for key in {*own, *theirs} - {_CONTROL}]
-        return -same.count(True), same.count(False)
 
-    apart = {
-        other: unlike(_own(entry))
-        for other, entry in models.items()
-        if (entry["arch"], entry["grounding"]) == (arch, grounding)
-        and not _own(entry).get(_CONTROL)
-    }
-    return [other for other, distance in apart.items() if distance == min(apart.values())]
+def _design(entry: Entry) -> tuple[str, dict[str, Any]]:
+    """What two models must share to be compared: all but their inputs and their seeds."""
+    ignored = (*CONTROLS, "seeds")
+    own = {key: value for key, value in _own_settings(entry).items() if key not in ignored}
+    return entry["arch"], own
+
+
+def _alike(models: Entries, entry: Entry, grounding: str, control: str | None) -> list[str]:
+    return [
+        name
+        for name, other in models.items()
+        if (_design(other), other["grounding"], _control(other))
+        == (_design(entry), grounding, control)
+    ]
+
+
+def reads_image(entry: Entry) -> bool:
+    return Grounding(entry["grounding"]).reads_image and _control(entry) != CONSTANT
 
 
 def blind_twins(models: Entries) -> dict[str, str]:
-    """The blind model of the same architecture that reads the same text, or else the LSTM's."""
+    """For each visual model that has one, the model that differs from it by the image alone.
+
+    That is the same network on a constant image, or else the same without its image branch.
+    """
     twins = {}
     for name, entry in models.items():
+        if not reads_image(entry):
+            continue
         grounding = Grounding(entry["grounding"])
         blind = Grounding.NONE if grounding.reads_premise else Grounding.H
-        found = _nearest(models, name, entry["arch"], blind) or _nearest(
-            models, name, "lstm", blind
-        )
-        if grounding.reads_image and found:
+        found = _alike(models, entry, grounding, CONSTANT) or _alike(models, entry, blind, None)
+        if found:
             twins[name] = found[0]
     return twins
 
 
 def shuffled_controls(models: Entries) -> dict[str, str]:
-    """For each model, the one of its architecture and grounding that trains on shuffled images."""
-    return {
-        model: name
-        for name, entry in models.items()
-        if _own(entry).get(_CONTROL)
-        for model in _nearest(models, name, entry["arch"], entry["grounding"])
-    }
+    """For each visual model that has one, the same model trained on shuffled images."""
+    controls = {}
+    for name, entry in models.items():
+        found = _alike(models, entry, entry["grounding"], SHUFFLED)
+        if found and reads_image(entry) and _control(entry) is None:
+            controls[name] = found[0]
+    return controls

@@ -28,7 +28,11 @@ def why_left_out(folder: Path) -> str | None:
 def reads_image(folder: Path) -> bool:
     """Without loading the model. Ensembles are blind."""
     file = folder / "model.json"
-    return file.is_file() and Grounding(json.loads(file.read_bytes())["grounding"]).reads_image
+    if not file.is_file():
+        return False
+    stored = json.loads(file.read_bytes())
+    constant = stored["settings"].get("constant_image")
+    return Grounding(stored["grounding"]).reads_image and not constant
 
 
 def _nothing_trained(name: str, paths: Paths, *notes: str) -> None:

@@ -25,7 +25,7 @@ from gte.core.schema import LABELS
 from gte.layers.architecture import Architecture, Inputs
 from gte.runtime.distributed import World
 from gte.training.model_folders import why_left_out
-from gte.training.spec import Spec
+from gte.training.spec import CONSTANT_WIDTH, Spec
 
 # Version 2 added other labels than NLI's and the network; version 3, checksums and the tokeniser.
 FORMAT = Format("model", 3)
@@ -64,13 +64,15 @@ class Blueprint:
         if vectors is None:
             vectors = torch.zeros(RESERVED + len(self.lexicon.words), self.vector_width)
         characters = RESERVED + len(self.lexicon.characters)
-        sizes = characters, self.image_width, len(self.labels), self.text_width
+        image_width = CONSTANT_WIDTH if self.spec.settings.constant_image else self.image_width
+        sizes = characters, image_width, len(self.labels), self.text_width
         return self.spec.build(Inputs(vectors, *sizes))
 
     def examples(
         self, pairs: pd.DataFrame, feed: FeatureFeed | None, embeddings: FeatureFeed | None = None
     ) -> Examples:
-        return Examples(pairs, self.lexicon, feed, self.labels, self.spec.reads_trees, embeddings)
+        trees, constant = self.spec.reads_trees, self.spec.constant_image
+        return Examples(pairs, self.lexicon, feed, self.labels, trees, embeddings, constant)
 
     def require_own_features(self, store: FeatureStore, text: bool = False) -> None:
         if store.source != (own := self.text_source if text else self.feature_source):

@@ -6,12 +6,22 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import torch
+from torch import Tensor
+
 from gte.core.files import source_checksum
 from gte.core.params import unknown
 from gte.core.schema import Grounding
 from gte.layers.architecture import Architecture, CommonSettings, Inputs
 
 SHARED_CODE = ("training", "layers", "batching", "artifacts")  # as the `train` stage lists it
+# Equal cells or regions say no more than one does, and one narrow cell costs next to nothing.
+CONSTANT_WIDTH = 8
+_CONSTANT_SHAPES = {
+    "vector": (CONSTANT_WIDTH,),
+    "grid": (1, CONSTANT_WIDTH),
+    "regions": (1, CONSTANT_WIDTH),
+}
 
 
 def architectures() -> list[str]:
@@ -34,8 +44,25 @@ class Spec:
     settings: CommonSettings
 
     @property
+    def reads_image(self) -> bool:
+        """Whether it is given each pair's own image."""
+        return self.grounding.reads_image and not self.settings.constant_image
+
+    @property
     def features(self) -> str:
-        return architecture(self.arch).Model.features if self.grounding.reads_image else "none"
+        return architecture(self.arch).Model.features if self.reads_image else "none"
+
+    @property
+    def constant_image(self) -> Tensor | None:
+        """What a visual model's blind twin sees in place of every image's features."""
+        if not self.settings.constant_image:
+            return None
+        return torch.ones(_CONSTANT_SHAPES[architecture(self.arch).Model.features])
+
+    @property
+    def takes_constant_image(self) -> bool:
+        features = architecture(self.arch).Model.features
+        return self.grounding.reads_image and features in _CONSTANT_SHAPES
 
     @property
     def text_features(self) -> str | None:

@@ -91,7 +91,7 @@ def train(
     files = [paths.pairs("train"), paths.pairs("dev")]
     columns = _COLUMNS + _PARSES if spec.reads_trees else _COLUMNS
     pairs = [read_pairs(file, columns) for file in files]
-    if spec.settings.shuffle_images and spec.grounding.reads_image:
+    if spec.settings.shuffle_images and spec.reads_image:
         pairs = list(map(_with_shuffled_images, pairs))
     spec, vocabulary = _fitted_to(spec, Vocabulary.load(paths.vocabulary))
     lexicon = _lexicon(spec, vocabulary, pairs[0])
