@@ -10,6 +10,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from torchvision.models import vgg16
 from workload import Workload, make_pairs, make_words
 
+from gte.batching.examples import Examples
 from gte.layers import encoders
 
 
@@ -26,7 +27,12 @@ def test_operation_counts_agree_with_pytorchs_counter_on_an_unpadded_pair(
     # Our own LSTM skips a sentence's first product, and PyTorch's would pad the spellings.
     monkeypatch.setattr(encoders, "_takes_steps", lambda values, width: values.shape[-1] == 20)
     work, rows = Workload(name, 3, tmp_path, ALONE), np.array([0])
-    model, batch = work.model(), work.examples.batch(rows, ALONE.device)
+    for side in ("premise", "hypothesis"):  # The counts assume words of four letters.
+        work.pairs[f"{side}_tokens"] = work.pairs[f"{side}_tokens"].str.replace(
+            r"\w+", "word", regex=True
+        )
+    examples = Examples(work.pairs, work.lexicon, work.feed)
+    model, batch = work.model(), examples.batch(rows, ALONE.device)
     # The counter sees only matrix products, so it needs plain LSTMs and the fast matching.
     if work.spec.arch == "esim":
         model = plain_model(model)

@@ -1,5 +1,7 @@
 """A blind twin on a constant image, from its entry in params.yaml to a prediction."""
 
+import shutil
+
 import pandas as pd
 import pytest
 from builders import write_dataset
@@ -38,7 +40,7 @@ def test_it_is_trained_evaluated_and_asked_without_features_foils_or_images(tmp_
     monkeypatch.chdir(tmp_path)
     paths = Paths(tmp_path, write_dataset(tmp_path / "mine").name)
     prepare(paths, DataSettings(drop_missing_images=True, vectors=None), "quick")
-    pd.read_parquet(paths.pairs("test")).to_parquet(paths.pairs("hard"))
+    shutil.copyfile(paths.pairs("test"), paths.pairs("hard"))
     train("twin", spec_of("v_bimpm_blind", epochs=1), [0], "auto", paths, ALONE)
     evaluate("twin", paths, ALONE)
     assert set(pd.read_parquet(paths.predictions("twin"))["split"]) == {"dev", "test", "hard"}
