@@ -18,7 +18,8 @@ from gte.training.predict import predict_logits
 from gte.training.steps import Stepper
 
 
-@pytest.fixture(params=MODELS)
+# A twin on a constant image has its model's layers.
+@pytest.fixture(params=[name for name in MODELS if not name.endswith("_blind")])
 def rig(request, tmp_path):
     """As in SNLI, pairs share premises and images."""
     rig = Rig(spec_of(request.param, train_embeddings=True), tmp_path, count=12)
