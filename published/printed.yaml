@@ -175,6 +175,9 @@ blocks:
       Neutral / Contradiction: 377 263 272
       Neutral / Entailment: 451 463 461
 
+# The appendix's tables extend these, and a figure that they print again is counted once.
+repeats: {11: 5, 12: 6, 13: 9, 14: 10}
+
 text:
   Pairs in V-SNLI: "565,286"
   "Pairs in V-SNLI: entailment": "188,864"

@@ -4,6 +4,7 @@ import pandas as pd
 
 from gte.artifacts.pairs import read_pairs
 from gte.artifacts.plan import read_plan
+from gte.core.console import note
 from gte.core.errors import friendly_errors
 from gte.core.params import load_run
 from gte.tagging.tag_sets import TagSets
@@ -14,7 +15,10 @@ def main() -> None:
     _, paths = load_run()
     pairs = pd.concat([read_pairs(paths.pairs("test")), read_pairs(paths.given_hard)])
     wordnet = read_plan(paths.plan("tags"))["wordnet"]
-    TagSets.gather(paths.source, pairs, wordnet).write(paths.tags)
+    tags = TagSets.gather(paths.source, pairs, wordnet)
+    tags.write(paths.tags)
+    for line in tags.remarks():
+        note(line)
 
 
 if __name__ == "__main__":

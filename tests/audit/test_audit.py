@@ -8,7 +8,7 @@ from builders import outcomes
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gte.audit.entry import Evidence, audit_entry
+from gte.audit.entry import Evidence, audit_entry, judged_together
 from gte.batching.derangement import derangement
 from gte.scoring.significance import randomisation
 from gte.swaps.plans import AuditSettings, additive_projection
@@ -131,6 +131,53 @@ def test_little_data_never_shows_that_a_model_ignores_the_image(pairs, images, f
     assert (
         audit_entry(Evidence(same, [changed, *[same] * 4]), SETTINGS)["verdict"] == "inconclusive"
     )
+
+
+def test_verdicts_are_corrected_for_the_number_of_models():
+    weak, strong = (
+        audit_entry(Evidence(with_accuracies(percent), [with_accuracies(70)]), SETTINGS)
+        for percent in (70.65, 80)
+    )
+    p_value = 2 * 0.5**7  # The right image wins 7 pairs, and loses none.
+    assert weak["verdict"] == "uses_image"
+    nulls = {f"null {seed}": simulate(seed, pairs=150, reacts=0) for seed in range(10)}
+    found = judged_together({"weak": weak, "strong": strong, **nulls}, SETTINGS)
+    assert [found[name]["verdict"] for name in ("weak", "strong")] == ["inconclusive", "uses_image"]
+    assert found["weak"]["benefits"]["random"]["p_holm"] == pytest.approx(11 * p_value, rel=1e-3)
+    assert "Holm" in found["weak"]["evidence"]
+
+
+def with_accuracies(*percents):
+    gold = np.arange(1000) % 3
+    return outcomes(gold, *((gold + (np.arange(1000) >= 10 * percent)) % 3 for percent in percents))
+
+
+@pytest.mark.parametrize(
+    ("swapped", "verdict"), [((55, 65, 75), "uses_image"), ((60, 70, 50), "inconclusive")]
+)
+def test_a_verdict_on_several_runs_needs_them_to_agree(swapped, verdict):
+    own, other = with_accuracies(60, 70, 80), with_accuracies(*swapped)
+    entry = audit_entry(Evidence(own, [other, other], emap=other), SETTINGS)
+    assert entry["verdict"] == verdict
+    assert "checkpoint" not in entry["evidence"]
+    for found in (entry["benefits"]["random"], entry["combines"]):
+        assert (found["p_value"] < 0.05) == (found["ci"][0] > 0) == (verdict == "uses_image")
+
+
+def test_the_loss_under_swaps_is_the_right_images_help_and_a_wrong_ones_harm():
+    twin = {"blind_twin": with_accuracies(66)}
+    swaps = [with_accuracies(40), with_accuracies(44)]
+    entry = audit_entry(Evidence(with_accuracies(72), swaps, baselines=twin), SETTINGS)
+    gains = {name: found["gain"] for name, found in entry["benefits"].items()}
+    assert (gains, entry["wrong_image"]["loss"]) == ({"random": 30, "blind_twin": 6}, 24)
+    assert "about one checkpoint" in entry["evidence"]
+
+
+def test_a_model_at_chance_is_not_told_to_get_more_pairs():
+    entry = simulate(1, pairs=300, accuracy=1 / 3)
+    assert ("is at chance" in entry["evidence"], entry["examples_needed"]) == (True, None)
+    on_hard = Evidence(with_accuracies(25), [with_accuracies(25)], is_hard=True)
+    assert audit_entry(on_hard, SETTINGS)["failure_to_learn"] is None
 
 
 def test_a_model_that_does_better_with_wrong_images_is_not_told_to_get_more_pairs():

@@ -1,6 +1,5 @@
 """Auditing other people's models on the synthetic demo, by file and by function."""
 
-import json
 import zlib
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from builders import DEMO
+from own_data import pair_table
 from scipy.special import softmax
 from source_imports import ROOT
 
@@ -103,11 +103,15 @@ def test_the_authors_foils_show_a_reaction_and_allow_no_verdict(gte, authors, sa
     assert "no random swap" in gte.error("audit", own, foiled, *rest)
 
 
-def test_the_demos_report_has_v_bimpm_using_the_image():
-    assert (
-        json.loads((ROOT / "reports/demo/audit.json").read_text())["v_bimpm"]["verdict"]
-        == "uses_image"
-    )
+def test_an_audit_prints_no_notes_about_tags(gte, tmp_path):
+    pairs = pair_table().assign(pair_id=range(60), split="test")
+    (data := tmp_path / "data").mkdir()
+    pairs.to_csv(data / "pairs.csv", index=False)
+    for name in ("own", "swapped"):
+        pairs[["pair_id"]].assign(prediction=LABELS[0]).to_csv(tmp_path / name, index=False)
+    assert gte("audit", tmp_path / "own", tmp_path / "swapped", "--data", data) == 0
+    assert 'always answers "entailment"' in gte.out
+    assert gte.err == ""
 
 
 @pytest.mark.slow

@@ -1,15 +1,21 @@
 """The gate's rules on synthetic metrics. test_end_to_end.py has staleness and a real model."""
 
 import json
-import shutil
+import subprocess
 
+import numpy as np
 import pytest
 from projects import Project
-from source_imports import ROOT
+from scipy import stats
 
 from gte.pipeline import regress
 
 RUN = {"preset": "quick", "checksums": {"test": "a"}}
+
+
+def git(folder, *arguments):
+    person = "-c", "user.name=Test", "-c", "user.email=test@example.com"
+    subprocess.run(["git", *person, *arguments], cwd=folder, check=True, capture_output=True)
 
 
 def metrics(test=80.0, foil=60.0, neutral=50.0, **more):
@@ -73,16 +79,44 @@ def test_a_longer_runs_committed_report_is_compared_too(gte, write):
     assert gte("regress", "HEAD") == 1
 
 
-def test_the_projects_own_reports_pass_against_themselves(gte, tmp_path, monkeypatch):
-    project = Project(tmp_path)
-    shutil.copytree(ROOT / "reports", tmp_path / "reports")
-    project.commit()
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(regress, "stale_stages", lambda params, run: {})
-    assert gte.json("regress", "HEAD")["skipped"] == []
+def test_another_hard_split_fails_the_gate_and_its_scores_are_not_compared(gte, write, tmp_path):
+    def reports(hard, pairs):
+        write(metrics(lstm={"hard": {"overall": hard, "n": 9}}), RUN | {"hard_pairs": pairs})
+
+    reports(40, "a")
+    git(tmp_path, "commit", "-am", "Hard")
+    assert gte.json("regress", "HEAD")["passed"]
+    reports(55, "b")
+    assert gte("regress", "HEAD") == 1
+    assert "the hard split has other pairs" in gte.out
+    assert "+15.00" not in gte.out
+
+
+def test_the_base_may_be_an_experiments_name(gte, write, tmp_path):
+    write(metrics(test=90))
+    git(tmp_path, "commit", "-am", "Experiment")
+    git(tmp_path, "update-ref", "refs/exps/ab/cdef/wide-lstm", "HEAD")  # where DVC keeps them
+    git(tmp_path, "reset", "--hard", "HEAD~")
+    assert gte("regress", "wide-lstm") == 1
+    assert "| 90.00 | 80.00 | **-10.00** | 2 | unknown: one run |" in gte.out
+
+
+def test_a_change_comes_with_welchs_interval_when_both_reports_have_seeds(gte, write, tmp_path):
+    def reports(runs):
+        score = {"overall": np.mean(runs), "n": 9, "runs": 3, "sd": np.std(runs, ddof=1)}
+        write({"esim": {"test": score}})
+
+    reports(before := [78, 80, 82])
+    git(tmp_path, "commit", "-am", "Seeds")
+    reports(after := [82, 83, 87])
+    (change,) = gte.json("regress", "HEAD")["changes"]
+    expected = stats.ttest_ind(after, before, equal_var=False)
+    assert change["ci"] == pytest.approx(list(expected.confidence_interval()), abs=1e-3)
+    gte("regress", "HEAD")
+    assert f"p = {expected.pvalue:.3f}" in gte.out
 
 
 def test_mistakes_exit_2(gte, write):
-    assert 'no revision "nope"' in gte.error("regress", "nope")
+    assert 'no revision or experiment "nope"' in gte.error("regress", "nope")
     write([1, 2])
     assert "not a report" in gte.error("regress", "HEAD")

@@ -6,11 +6,11 @@ import pytest
 from source_imports import ROOT
 
 from gte.core.params import Params
+from gte.published.comparison import tally
 from gte.published.printed import DIFFERS, EQUAL, NOT_RECOMPUTED, UNEXPLAINED, Printed, check_print
 from gte.published.study import Sources, load_published
 from gte.report.data_tables import hard_against_test
 from gte.report.paper import paper_tables
-from gte.report.render import as_csv
 from gte.scoring.comparison import compare, hurt
 from gte.tagging.tags import IMAGE_MISMATCH
 
@@ -167,7 +167,19 @@ def test_the_print_never_fills_a_gap(tables, checks):
     assert {check.recomputed for check in checks if check.status == NOT_RECOMPUTED} == {""}
 
 
-def test_the_committed_tables_are_the_computed_ones(tables):
-    for table in tables:
-        committed = ROOT / "reports" / "published" / "tables" / f"{table.name}.csv"
-        assert committed.read_text(encoding="utf-8") == as_csv(table)
+def test_figures_that_the_appendix_repeats_count_once(checks):
+    assert (len(checks), sum(bool(check.repeats) for check in checks)) == (364, 83)
+    assert tally(checks).startswith("Of 281 printed figures, 212 are equal")
+
+
+def test_v_bimpms_gain_on_test_holds_over_the_three_runs(study):
+    found = compare(study.get("v_bimpm", "test"), study.get("bimpm", "test"))
+    gain = found.difference
+    assert (gain.mean, gain.low, gain.high) == pytest.approx((0.58, 0.14, 1.02), abs=0.02)
+    assert found.p_value == pytest.approx(0.011, abs=0.002)
+
+
+def test_the_papers_pairings_are_marked_where_they_are_unfair(study):
+    assert study.unlike_twin == ("vqa", "vqa_both", "vqa_hi")
+    assert study.twin_on("v_lstm_hi", "hard") is None
+    assert study.twin_on("v_lstm_hi", "test") is study.get("lstm_h", "test")

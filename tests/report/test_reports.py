@@ -9,22 +9,22 @@ import pandas as pd
 import pytest
 from builders import outcomes
 from markdown_it import MarkdownIt
-from model_builders import MODELS
-from source_imports import ROOT
 
-from gte.core.params import Params
 from gte.core.schema import LABELS
 from gte.report import escape
+from gte.report.findings import findings, next_steps
 from gte.report.page import write_report
 from gte.report.paper import paper_tables
 from gte.report.plots import write_plots
-from gte.scoring.study import Study, blind_twins
+from gte.scoring.outcomes import Outcomes
+from gte.scoring.study import Study
 from gte.tagging.tag_sets import TagSets
 from gte.tagging.tags import Tags
 
 HOSTILE = r'=1+1 <b>&amp; [x](y) ![z](w) *a* _b_ `c` | \input{z} $5 % #1 ~^" é ć 猫 ' + "\n\nend"
-RUN = {"commit": None, "uncommitted_code": False}
-TWINS = blind_twins(Params.read(ROOT / "params.yaml").get("models"))
+RUN = {"commit": "c0ffee", "preset": "quick"}
+TWINS = {"v_lstm": "lstm", "vqa": "vqa_blind", "v_bimpm": "bimpm", "v_lstm_hi": "lstm_h"}
+MODELS = [*TWINS, *TWINS.values(), "esim"]
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +34,11 @@ def study():
     is_hard, found = np.arange(90) < 60, {}
     for model in MODELS:
         found[model] = {}
-        for suffix in ("", "_foil")[: 1 + (model in TWINS)]:
+        for suffix in ("", "_foil") if model in TWINS else ("",):
             test = outcomes(gold, *random.integers(3, size=(2, 90)))
+            if suffix:
+                shown = np.where(np.arange(90) % 4, "foil", "other")
+                test = replace(test, pairs=test.pairs.assign(shown=shown))
             found[model] |= {f"test{suffix}": test, f"hard{suffix}": test.where(is_hard)}
     pairs = test.pairs.assign(hypothesis=HOSTILE)
     manual = {f"p{n}": ["Verb", HOSTILE] if n % 2 else ["Image_mismatch"] for n in range(30)}
@@ -48,6 +51,8 @@ def study():
         pairs={"test": pairs, "hard": pairs[is_hard]},
         outcomes=found,
         twins=TWINS,
+        hard_from=("lstm_h",),
+        trained_on=frozenset(map(str, range(30))),
         tags=TagSets(Tags("auto", auto, {"SYNONYM": "Install it."}), Tags("manual", manual), None),
     )
 
@@ -63,12 +68,105 @@ def read(report, number):
     return pd.read_csv(report / "tables" / f"table{number:02}.csv")
 
 
-def test_each_visual_model_has_the_blind_twin_that_reads_the_same_text():
-    families = {"v_lstm": "lstm", "vqa": "lstm", "v_bimpm": "bimpm", "v_esim": "esim"}
-    expected = {name + end: twin for name, twin in families.items() for end in ("", "_both")}
-    expected |= {"siglip": "siglip_text", "siglip_hi": "siglip_h"}
-    expected["siglip_esim"] = "siglip_esim_text"
-    assert expected | {f"{name}_hi": "lstm_h" for name in families} == TWINS
+def accuracy(study, model, pairs=slice(None)):
+    return 100 * (study.get(model, "test").predicted == np.arange(90) % 3)[:, pairs].mean()
+
+
+def test_gains_use_the_fair_twin_and_the_papers_tables_its_pairing(study, report):
+    gains = pd.read_csv(report / "supplement/gains.csv", index_col=["Model", "Split"])
+    vqa, fair, papers = (accuracy(study, model) for model in ("vqa", "vqa_blind", "lstm"))
+    assert abs(fair - papers) > 1
+    assert gains.loc["VQA", "test"]["Blind twin"] == "VQA [blind]"
+    assert gains.loc["VQA", "test"]["Gain"] == pytest.approx(vqa - fair, abs=0.006)
+    assert read(report, 11)["VQA change"].iloc[-1] == pytest.approx(vqa - papers, abs=0.006)
+    assert "the paper's pairings" in (report / "tables/table11.md").read_text()
+
+
+def test_nothing_gains_over_a_hypothesis_only_twin_on_hard(report):
+    gains = pd.read_csv(report / "supplement/gains.csv", index_col="Model")
+    assert gains.loc[["V-LSTM [H+I]"], "Split"].tolist() == ["test"]
+    assert read(report, 10)["V-LSTM change"].isna().all()
+
+
+def test_gains_are_given_on_seen_and_on_unseen_images(study, report):
+    table = pd.read_csv(report / "supplement/gains_by_image.csv", index_col=["Model", "Images"])
+    for name, pairs in {"seen": slice(30), "unseen": slice(30, None)}.items():
+        gain = accuracy(study, "v_lstm", pairs) - accuracy(study, "lstm", pairs)
+        assert table.loc["V-LSTM", name]["Gain"] == pytest.approx(gain, abs=0.006)
+
+
+def test_each_foil_table_says_how_few_the_stand_ins_are(report):
+    for name in ("tables/table09", "tables/table13", "supplement/foils"):
+        said = "the 60 images of hard have 2 stand-ins, and one picture covers 75.0% of the pairs"
+        assert said in (report / f"{name}.md").read_text()
+
+
+def two_labels(visual, blind, **changes):
+    """Synthetic data without premises or a hard split, and runs of the given accuracies."""
+    gold = np.arange(1000) % 2
+    pairs = outcomes(gold, gold).pairs.assign(label=np.array(["no", "yes"])[gold])
+
+    def model(percents):
+        runs = np.array([(gold + (np.arange(1000) >= 10 * percent)) % 2 for percent in percents])
+        found = Outcomes(pairs, runs, tuple(map(str, range(len(runs)))), ("no", "yes"))
+        return {"dev": found, "test": found}
+
+    found = Study(
+        name="captions",
+        source="Synthetic.",
+        about=[],
+        counts={"test": {"no": 500, "yes": 500}},
+        pairs={"test": pairs, "hard": pairs[:0]},
+        outcomes={"v_esim_hi": model(visual), "v_esim_hi_blind": model(blind)},
+        twins={"v_esim_hi": "v_esim_hi_blind"},
+        tags=TagSets(Tags("auto", {}), None, None),
+        histories={"v_esim_hi": pd.DataFrame()},
+        labels=("no", "yes"),
+        has_premises=False,
+    )
+    return replace(found, **changes)
+
+
+NO_TWIN = {"twins": {}, "missing_twins": {"v_esim_hi": "lstm_h"}}
+
+
+@pytest.mark.parametrize(
+    ("visual", "blind", "changes", "answer", "step"),
+    [
+        ([80], [70], {}, "The image helps, in this one run.", "Train three seeds"),
+        ([79, 80, 81], [69, 70, 71], {}, "The image helps.", "explorer"),
+        ([69, 70, 71], [79, 80, 81], {}, "It does worse with the image.", "SigLIP"),
+        ([65, 75, 85], [69, 70, 71], {}, "No clear difference.", "SigLIP"),
+        ([51], [50], {}, "Cannot tell.** It is at chance", "only: [siglip_hi]"),
+        ([80], [70], NO_TWIN, "its blind twin is missing", "Switch on LSTM [H]"),
+    ],
+)
+def test_the_first_screen_gives_the_answer_and_the_next_step(visual, blind, changes, answer, step):
+    found = two_labels(visual, blind, **changes)
+    assert answer in "\n".join(findings(found))
+    assert step in next_steps(found, "quick")[0]
+
+
+def test_the_pages_show_only_what_applies_to_the_data(tmp_path):
+    write_report(two_labels([80], [70]), RUN, tmp_path)
+    front, details = ((tmp_path / f).read_text() for f in ("README.md", "supplement/README.md"))
+    assert re.findall(r"\*\*Table (\d+)", details) == ["5", "1"]
+    assert "| Class | V-ESIM [H+I, blind] | V-ESIM [H+I] |" in details
+    assert "| Chance | 50.0 |" in details
+    tables = [file.read_text() for file in (tmp_path / "tables").glob("*.md")]
+    assert len(tables) == 14
+    assert not re.search("LSTM|VQA|c0ffee", "".join([front, details, *tables]))
+    assert "BiMPM" not in front + details
+
+
+def test_every_link_of_the_pages_leads_somewhere(report):
+    details = (report / "supplement/README.md").read_text(encoding="utf-8")
+    headings = re.findall("^## (.*)", details, re.MULTILINE)
+    anchors = {"", *(re.sub(r"[^\w-]", "", one.lower().replace(" ", "-")) for one in headings)}
+    for page in (report / "README.md", report / "supplement/README.md"):
+        for file, anchor in re.findall(r"[^\\]\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+            assert (page.parent / file).exists(), file
+            assert anchor in anchors
 
 
 def test_cells_hold_the_mean_and_spread_of_the_right_model_and_split(study, report):
@@ -110,7 +208,10 @@ def test_a_tag_that_was_not_computed_is_blank_and_not_zero(report):
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_a_table_without_its_input_says_what_is_missing(study, tmp_path):
     bare = replace(
-        study, outcomes={"esim": study.outcomes["esim"]}, tags=replace(study.tags, manual=None)
+        study,
+        outcomes={"esim": study.outcomes["esim"]},
+        twins={},
+        tags=replace(study.tags, manual=None),
     )
     for table in paper_tables(bare):
         assert any(note.startswith("Missing: ") for note in table.notes), table.name
@@ -119,7 +220,8 @@ def test_a_table_without_its_input_says_what_is_missing(study, tmp_path):
             assert all(cell.value is None for cell in cells), table.name
     write_plots(bare, tmp_path / "plots")
     write_report(bare, RUN, tmp_path)
-    assert re.findall(r"\(plots/(.*)\)", (tmp_path / "README.md").read_text()) == ["accuracy.png"]
+    assert {file.stem for file in (tmp_path / "plots").iterdir()} == {"summary", "accuracy"}
+    assert "No model that ran reads the image." in (tmp_path / "README.md").read_text()
 
 
 def test_users_text_stays_text_in_markdown_and_csv(report):
@@ -143,7 +245,7 @@ def test_a_paragraph_of_users_text_opens_no_markdown_block(start):
 def test_the_latex_tables_compile(report, tmp_path, packages):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed (Debian: texlive-latex-recommended)")
-    files = [*report.rglob("*.tex"), *(ROOT / "reports").rglob("*.tex")]
+    files = report.rglob("*.tex")
     body = "\\clearpage\n".join(file.read_text(encoding="utf-8") for file in files)
     start = rf"\documentclass{{article}}{packages}\begin{{document}}"
     (tmp_path / "all.tex").write_text(start + body + r"\end{document}", encoding="utf-8")

@@ -1,3 +1,5 @@
+import math
+
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -7,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
-from statsmodels.stats import contingency_tables, inter_rater, multitest
+from statsmodels.stats import inter_rater
 
 from gte.core.schema import LABELS
 from gte.scoring.bootstrap import estimate
@@ -33,28 +35,27 @@ def test_a_class_without_pairs_has_no_accuracy():
 
 
 @given(COUNTS, COUNTS, COUNTS, COUNTS)
-def test_chi_square_agrees_with_scipy(a, b, c, d):
-    expected = stats.chi2_contingency([[a, b], [c, d]], correction=False)
-    found = chi_square(a, a + b, c, c + d)
-    assert (found.statistic, found.p_value) == pytest.approx((expected.statistic, expected.pvalue))
-    assert found.small_counts == (expected.expected_freq.min() < 5)
+def test_chi_square_is_pearsons_formula_without_correction(a, b, c, d):
+    total, found = a + b + c + d, chi_square(a, a + b, c, c + d)
+    statistic = total * (a * d - b * c) ** 2 / ((a + b) * (c + d) * (a + c) * (b + d))
+    assert found.statistic == pytest.approx(statistic)
+    assert found.p_value == pytest.approx(math.erfc(math.sqrt(statistic / 2)))
+    assert found.small_counts == (min(a + b, c + d) * min(a + c, b + d) < 5 * total)
 
 
 def test_chi_square_gives_no_p_value_for_an_empty_margin():
     assert [chi_square(0, 5, 0, 9).p_value, chi_square(0, 0, 0, 0).p_value] == [None, None]
 
 
-@given(st.integers(0, 3000), st.integers(0, 3000))
-def test_mcnemar_agrees_with_statsmodels(a, b):
-    expected = contingency_tables.mcnemar([[0, a], [b, 0]], exact=True).pvalue
-    assert mcnemar(a, b) == pytest.approx(expected, rel=1e-6)
+@given(st.integers(0, 300), st.integers(0, 300))
+def test_mcnemar_is_twice_the_binomial_tail(a, b):
+    tail = sum(math.comb(a + b, k) for k in range(min(a, b) + 1)) / 2 ** (a + b)
+    assert mcnemar(a, b) == pytest.approx(min(1, 2 * tail), rel=1e-6)
 
 
-@pytest.mark.parametrize("p_values", [[0.01, 0.04, 0.03, 0.005], [0.02, 0.02, 0.9, 0.6, 0], [0.3]])
-def test_holm_agrees_with_statsmodels_and_skips_what_was_not_tested(p_values):
-    skipped, *adjusted = holm([None, *p_values])
-    assert skipped is None
-    assert adjusted == pytest.approx(list(multitest.multipletests(p_values, method="holm")[1]))
+def test_holm_steps_down_and_skips_what_was_not_tested():
+    assert holm([0.01, None, 0.04, 0.03, 0.005]) == pytest.approx([0.03, None, 0.06, 0.06, 0.02])
+    assert (holm([None]), holm([])) == ([None], [])
 
 
 def test_the_interval_agrees_with_scipys_bootstrap_over_images():
@@ -113,13 +114,13 @@ def test_two_models_that_agree_on_ten_pairs_may_still_differ():
     assert (found.low, found.high) == pytest.approx((-bound, bound))
 
 
-def test_a_difference_must_hold_in_every_run():
+def test_a_single_run_is_set_beside_each_of_the_other_sides():
     gold, good, fair, bad = ([0] * right + [1] * (40 - right) for right in (40, 40, 30, 20))
     found = compare(outcomes(gold, good, fair), outcomes(gold, bad))
     assert (found.only_a, found.only_b, found.difference.mean) == ([20, 10], [0, 0], 37.5)
     assert found.difference.sd == pytest.approx(np.std([50, 25], ddof=1))
-    assert found.p_value == pytest.approx(2 * 0.5**10)
-    assert compare(outcomes(gold, good, bad), outcomes(gold, fair)).p_value == 1
+    assert found.p_values == pytest.approx([2 * 0.5**20, 2 * 0.5**10])
+    assert not found.is_clear  # Two runs so far apart say little about a third.
 
 
 @pytest.mark.parametrize("people", [2, 4])

@@ -10,9 +10,11 @@ import pandas as pd
 from gte.audit.verdict import Loss, judge, judge_foils
 from gte.core.errors import UserError
 from gte.scoring.bootstrap import Estimate, estimate
+from gte.scoring.chance import chance, failure_to_learn
 from gte.scoring.comparison import compare
 from gte.scoring.outcomes import Outcomes
-from gte.scoring.significance import randomisation
+from gte.scoring.significance import holm, randomisation
+from gte.scoring.stand_ins import concentration
 from gte.swaps.plans import LEAST_SIMILAR, MOST_SIMILAR, AuditSettings
 from gte.tagging.tags import Tags
 
@@ -30,6 +32,7 @@ class Evidence:
     baselines: Mapping[str, Outcomes] = field(default_factory=dict)  # blind_twin, shuffled_control
     emap: Outcomes | None = None  # the additive projection's answers, on some of the pairs
     tags: Mapping[str, Tags] = field(default_factory=dict)
+    is_hard: bool = False
 
 
 def _rounded(*values: float) -> list[float]:
@@ -37,23 +40,28 @@ def _rounded(*values: float) -> list[float]:
 
 
 def _change(gains: np.ndarray, pairs: pd.DataFrame) -> Estimate:
-    """Resampling shows no doubt about changes that were never seen, so the interval has a floor."""
+    """From `gains` [swaps, runs, pairs], in which each run is compared with itself.
+
+    Resampling shows no doubt about changes that were never seen, so the interval has a floor.
+    """
     trials = min(len(pairs), _TRIALS_PER_IMAGE * pairs["image_id"].nunique())
-    found, unseen = Estimate(0, None, 0, 0, *gains.shape), 100 * (1 - 0.025 ** (1 / trials))
-    if gains.any():
-        found = estimate(gains, pairs["image_id"])
-    low, high = min(found.low, found.mean - unseen), max(found.high, found.mean + unseen)
-    return replace(found, low=max(-100, low), high=min(100, high))
+    unseen = 100 * (1 - 0.025 ** (1 / trials))
+    if not gains.any():
+        runs = gains.shape[1]
+        return Estimate(0, None, -unseen, unseen, runs, len(pairs), 1 if runs > 1 else None)
+    return estimate(np.concatenate(gains), pairs["image_id"], [gains.mean((0, 2))], unseen)
+
+
+def _gains(original: Outcomes, swaps: Sequence[Outcomes]) -> np.ndarray:
+    return np.stack([one.right for one in swaps]).astype(int) - original.right
 
 
 def _effect(original: Outcomes, swaps: Sequence[Outcomes], keep: np.ndarray) -> Entry:
     """Accuracy under the swaps minus that without, as a mean over swaps and runs."""
-    gains = np.concatenate(
-        [one.right[:, keep].astype(int) - original.right[:, keep] for one in swaps]
-    )
-    flips = np.concatenate([(one.predicted != original.predicted)[:, keep] for one in swaps])
-    found = _change(gains, original.pairs[keep])
-    change, flipped, *ci = _rounded(found.mean, 100 * float(flips.mean()), found.low, found.high)
+    flips = np.stack([one.predicted for one in swaps]) != original.predicted
+    found = _change(_gains(original, swaps)[:, :, keep], original.pairs[keep])
+    flipped = 100 * float(flips[:, :, keep].mean())
+    change, flipped, *ci = _rounded(found.mean, flipped, found.low, found.high)
     return {"change": change, "ci": ci, "flipped": flipped, "n": found.n}
 
 
@@ -74,28 +82,29 @@ def _breakdown(evidence: Evidence, swaps: Sequence[Outcomes]) -> Entry:
     }
 
 
-def concentration(swapped: Outcomes) -> Entry | None:
-    """How few pictures stand in for all the rest; None if the file does not name them."""
-    if "shown" not in swapped.pairs or swapped.pairs["shown"].equals(swapped.pairs["image_id"]):
-        return None
-    counts = swapped.pairs["shown"].value_counts()
-    return {
-        "images": swapped.pairs["image_id"].nunique(),
-        "distinct": len(counts),
-        "largest_share": round(100 * int(counts.max()) / len(swapped), 4),  # of the pairs
-    }
+def _over_swaps(original: Outcomes, swaps: Sequence[Outcomes]) -> Entry:
+    """The right image's gain. With one run, its p is that of an exact test."""
+    found = _change(-_gains(original, swaps), original.pairs)
+    p_value = found.p_value
+    if p_value is None:
+        image_of, _ = pd.factorize(original.pairs["image_id"])
+        right = [np.bincount(image_of, one.right[0]) for one in (original, *swaps)]
+        p_value = randomisation(np.stack(right, axis=1).astype(int))
+    gain, *ci = _rounded(found.mean, found.low, found.high)
+    return {"gain": gain, "ci": ci, "p_value": p_value, "p_holm": p_value}
 
 
-def _loss(evidence: Evidence, effect: Entry) -> Loss:
-    image_of, _ = pd.factorize(evidence.original.pairs["image_id"])
-    conditions = (evidence.original, *evidence.random)
-    right = np.stack([np.bincount(image_of, one.right.sum(0)) for one in conditions], axis=1)
-    (low, high), p_value = effect["ci"], randomisation(right.astype(int))
-    return Loss(0 - effect["change"], 0 - high, 0 - low, p_value, effect["flipped"], effect["n"])
+def _harm(twin: Outcomes, swaps: Sequence[Outcomes]) -> Entry:
+    """How far a wrong image takes the model below its blind twin."""
+    swapped = np.stack([one.right for one in swaps])  # [swaps, runs, pairs]
+    losses = np.concatenate([run.astype(int) - np.concatenate(swapped) for run in twin.right])
+    found = estimate(losses, twin.pairs["image_id"], [twin.right.mean(1), swapped.mean((0, 2))])
+    loss, *ci = _rounded(found.mean, found.low, found.high)
+    return {"loss": loss, "ci": ci}
 
 
-def _gain(a: Outcomes, b: Outcomes) -> Entry:
-    found = compare(a, b)
+def _gain(a: Outcomes, b: Outcomes, same_runs: bool = False) -> Entry:
+    found = compare(a, b, same_runs)
     gain, *ci = _rounded(found.difference.mean, found.difference.low, found.difference.high)
     return {"gain": gain, "ci": ci, "p_value": found.p_value}
 
@@ -107,9 +116,33 @@ def _combining(original: Outcomes, projected: Outcomes) -> Entry:
         "examples": len(own),
         "accuracy": own.score()["overall"],
         "emap_accuracy": projected.score()["overall"],
-        **_gain(own, projected),
-        "changed": round(compare(own, projected).flipped, 4),
+        **_gain(own, projected, same_runs=True),
+        "changed": round(100 * float((own.predicted != projected.predicted).mean()), 4),
     }
+
+
+def _judged(entry: Entry, settings: AuditSettings) -> Entry:
+    """The entry with its verdict, which comes first."""
+    flipped = entry["reacts"]["flipped"]
+    if found := entry["benefits"].get("random"):
+        low, high = found["ci"]
+        size = entry["n"], entry["runs"]
+        loss = Loss(found["gain"], low, high, found["p_value"], flipped, *size, found["p_holm"])
+        verdict = asdict(judge(loss, settings, entry["failure_to_learn"]))
+    else:
+        verdict = asdict(judge_foils(entry["swaps"][LEAST_SIMILAR]["change"], flipped, settings))
+    return verdict | {key: value for key, value in entry.items() if key not in verdict}
+
+
+def judged_together(entries: Mapping[str, Entry], settings: AuditSettings) -> dict[str, Entry]:
+    """Models' entries on one split, judged again after Holm's correction for their number."""
+    adjusted = holm([entry["benefits"]["random"]["p_value"] for entry in entries.values()])
+    corrected = {}
+    for (model, entry), p_holm in zip(entries.items(), adjusted, strict=True):
+        random = entry["benefits"]["random"] | {"p_holm": p_holm}
+        benefits = entry["benefits"] | {"random": random}
+        corrected[model] = _judged(entry | {"benefits": benefits}, settings)
+    return corrected
 
 
 def audit_entry(evidence: Evidence, settings: AuditSettings) -> Entry:
@@ -121,32 +154,33 @@ def audit_entry(evidence: Evidence, settings: AuditSettings) -> Entry:
         cause = "an audit needs predictions under random swaps, or at least with foils."
         raise UserError(cause, "`gte swaps` writes the pairs to predict.")
     # A swap changes the image alone, so each run must be compared with itself.
-    if counts := {len(one.seeds) for swaps in conditions.values() for one in swaps} - {
-        len(original.seeds)
-    }:
-        cause = f"the predictions have {len(original.seeds)} runs, and swapped ones {counts.pop()}."
+    runs = {len(one.seeds) for swaps in conditions.values() for one in swaps}
+    if others := runs - {len(original.seeds)}:
+        cause = f"the predictions have {len(original.seeds)} runs, and swapped ones {others.pop()}."
         raise UserError(cause, "Predict every swap with the same runs, or choose one with --seed.")
     swaps = {name: _breakdown(evidence, found) for name, found in conditions.items()}
     for name in {LEAST_SIMILAR, MOST_SIMILAR} & swaps.keys():
         swaps[name]["concentration"] = concentration(evidence.fixed[name])
     benefits = {name: _gain(original, baseline) for name, baseline in evidence.baselines.items()}
     main = swaps["random" if evidence.random else LEAST_SIMILAR]
+    harm = None
     if evidence.random:
-        main["count"], loss = len(evidence.random), _loss(evidence, main)
-        verdict = judge(loss, settings)
-        over_swaps = {"gain": loss.mean, "ci": [loss.low, loss.high], "p_value": loss.p_value}
-        benefits = {"random": over_swaps, **benefits}
-    else:
-        verdict = judge_foils(main["change"], main["flipped"], settings)
-    return {
-        **asdict(verdict),
+        main["count"] = len(evidence.random)
+        benefits = {"random": _over_swaps(original, evidence.random), **benefits}
+        if twin := evidence.baselines.get("blind_twin"):
+            harm = _harm(twin, evidence.random)
+    entry = {
         "n": len(original),
         "runs": len(original.seeds),
         "accuracy": original.score()["overall"],
+        "chance": round(chance(original), 4),
+        "failure_to_learn": failure_to_learn(original, evidence.is_hard),
         "margin": settings.margin,
         "max_flips": settings.max_flips,
         "reacts": {"flipped": main["flipped"], "reacts": main["flipped"] >= settings.max_flips},
         "benefits": benefits,
+        "wrong_image": harm,
         "combines": evidence.emap and _combining(original, evidence.emap),
         "swaps": swaps,
     }
+    return _judged(entry, settings)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gte.artifacts.features import FeatureStore
 from gte.artifacts.foils import foil_map
-from gte.audit.entry import Entry, Evidence, audit_entry, concentration
+from gte.audit.entry import Entry, Evidence, audit_entry
 from gte.core.console import note
 from gte.core.errors import UserError
 from gte.core.schema import FOILED_SPLITS
@@ -19,6 +19,7 @@ from gte.corpus.prediction_file import PredictionFile, score_column
 from gte.io.unpack import unpacked
 from gte.scoring.outcomes import Outcomes, in_seed_order
 from gte.scoring.selection import Predictions, Selection
+from gte.scoring.stand_ins import concentration
 from gte.swaps.plans import (
     FEWEST_FOR_EMAP,
     LEAST_SIMILAR,
@@ -110,7 +111,8 @@ def _share_shown(outcomes: Outcomes, own: bool) -> float:
     if "shown" not in pairs:
         return 0
     is_own = pairs["shown"] == pairs["image_id"]
-    return float((is_own if own else ~is_own & pairs["shown"].isin(pairs["image_id"])).mean())
+    is_another_pairs = ~is_own & pairs["shown"].isin(pairs["image_id"])
+    return float((is_own if own else is_another_pairs).mean())
 
 
 def _check_files(original: Predictions, random: Sequence[Predictions]) -> None:
@@ -166,7 +168,12 @@ def audit_predictions(
     named = dict(zip(files, rest[len(swaps) :], strict=True))
     baselines = {name: named.pop(name) for name in list(named) if name in BASELINES}
     tags = TagSets.gather(selection.data, own.pairs, None).sampled()
-    evidence = Evidence(
-        own, rest[: len(swaps)], named, baselines, _projected(grid, own) if grid else None, tags
-    )
+    is_hard = selection.split == "hard"
+    if is_hard and baselines:
+        note(
+            "The hard split is a hypothesis-only model's errors, so even noise gains over such a "
+            "model there. If the twin or control reads no premise, compare on test."
+        )
+    emap = _projected(grid, own) if grid else None
+    evidence = Evidence(own, rest[: len(swaps)], named, baselines, emap, tags, is_hard)
     return audit_entry(evidence, settings) | {"split": selection.split}

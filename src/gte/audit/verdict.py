@@ -1,7 +1,7 @@
 """From a model's behaviour under random swaps to a verdict, and one sentence of evidence."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gte.scoring.significance import ALPHA
 from gte.swaps.plans import AuditSettings
@@ -20,6 +20,8 @@ class Loss:
     p_value: float
     flipped: float  # percent of predictions
     n: int
+    runs: int
+    p_holm: float  # after Holm's correction for the models audited together
 
     def pairs_to_show(self, effect: float) -> int:
         """Rounded up to two figures, and never so few more as to change nothing."""
@@ -38,49 +40,67 @@ class Verdict:
 
 
 def _points(value: float) -> str:
-    return f"{value:g} point{'s' * (value != 1)}"
+    return f"{value:g} {'point' if value == 1 else 'points'}"
 
 
-def judge(loss: Loss, settings: AuditSettings) -> Verdict:
-    margin, reacts = settings.margin, loss.flipped >= settings.max_flips
-    change, low, high = (
-        f"{round(-value, 2) + 0:+.2f}" for value in (loss.mean, loss.high, loss.low)
-    )
-    facts = (
+def _facts(loss: Loss) -> str:
+    change, low, high = (f"{round(-x, 2) + 0:+.2f}" for x in (loss.mean, loss.high, loss.low))
+    return (
         f"random swaps change {loss.flipped:.1f}% of its predictions on {loss.n:,} pairs, and its "
         f"accuracy by {change} points (95% interval {low} to {high})"
     )
-    if loss.low > 0 and loss.p_value < ALPHA:
+
+
+def _settled(loss: Loss, settings: AuditSettings) -> Verdict | None:
+    margin, reacts, facts = settings.margin, loss.flipped >= settings.max_flips, _facts(loss)
+    if loss.low > 0 and loss.p_holm < ALPHA:
         return Verdict(USES, f"The model needs the right image: {facts}.")
     if not reacts and -margin < loss.low and loss.high < margin:
         inside = f"which is within {_points(margin)} of none"
         return Verdict(IGNORES, f"The image makes no difference: {facts}, {inside}.")
-    if loss.high < 0 and loss.p_value < ALPHA:
-        return Verdict(
-            INCONCLUSIVE,
-            f"The model reacts without benefit, and does better with a wrong image: {facts}.",
+    return None
+
+
+def _unsettled(loss: Loss, settings: AuditSettings) -> Verdict:
+    """The reason, and what would settle it."""
+    margin, reacts, facts = settings.margin, loss.flipped >= settings.max_flips, _facts(loss)
+    needed = None
+    if loss.low > 0 and loss.p_value < ALPHA:
+        words = (
+            f"The model may need the right image: {facts}; but among the models audited, one "
+            f"such result could be chance (p = {loss.p_holm:.3f} after Holm's correction)."
         )
-    if reacts and loss.high < margin:
+    elif loss.high < 0 and loss.p_holm < ALPHA:
+        words = f"The model reacts without benefit, and does better with a wrong image: {facts}."
+    elif reacts and loss.high < margin:
         bound = f"so the right image is worth under {_points(margin)}"
-        return Verdict(
-            INCONCLUSIVE, f"The model reacts to the image without benefit: {facts}, {bound}."
-        )
-    if reacts:
+        words = f"The model reacts to the image without benefit: {facts}, {bound}."
+    elif loss.runs > 1:
+        # More pairs would leave the seeds' part of the interval as it is, so no number is given.
+        words = f"There are too few pairs or seeds to tell: {facts}."
+    elif reacts:
         effect = max(loss.mean, margin)
         needed = loss.pairs_to_show(effect)
         rest = f"about {needed:,} pairs would show a benefit of {_points(round(effect, 2))}"
-        return Verdict(
-            INCONCLUSIVE,
-            f"The model reacts to the image, with no benefit shown: {facts}; {rest}.",
-            needed,
-        )
-    # It is settled when the interval clears zero, or else fits inside the margin.
-    needed = loss.pairs_to_show(max(loss.mean, margin - abs(loss.mean), margin / 2))
-    return Verdict(
-        INCONCLUSIVE,
-        f"There are too few pairs to tell: {facts}; about {needed:,} would settle it.",
-        needed,
-    )
+        words = f"The model reacts to the image, with no benefit shown: {facts}; {rest}."
+    else:
+        # It is settled when the interval clears zero, or else fits inside the margin.
+        needed = loss.pairs_to_show(max(loss.mean, margin - abs(loss.mean), margin / 2))
+        words = f"There are too few pairs to tell: {facts}; about {needed:,} would settle it."
+    return Verdict(INCONCLUSIVE, words, needed)
+
+
+def judge(loss: Loss, settings: AuditSettings, failure: str | None = None) -> Verdict:
+    """`failure` says that the model is at chance or gives one answer; more pairs cure neither."""
+    found = _settled(loss, settings)
+    if found and failure:
+        found = replace(found, evidence=f"{found.evidence} But it {failure}.")
+    elif failure:
+        found = Verdict(INCONCLUSIVE, f"The model {failure}: {_facts(loss)}.")
+    found = found or _unsettled(loss, settings)
+    if loss.runs == 1:
+        return replace(found, evidence=f"{found.evidence} This is about one checkpoint.")
+    return found
 
 
 def judge_foils(change: float, flipped: float, settings: AuditSettings) -> Verdict:

@@ -74,4 +74,8 @@ def audit(arguments: Namespace) -> None:
         f"Gain over {name.replace('_', ' ')}: {_signed(found, 'gain')}"
         for name, found in gains.items()
     ]
+    if entry["wrong_image"]:
+        lines.append(
+            f"Loss to blind twin with a wrong image: {_signed(entry['wrong_image'], 'loss')}"
+        )
     show(arguments, entry, "\n".join(lines))

@@ -4,24 +4,37 @@ from argparse import Namespace
 
 from gte.cli.outcomes import load_outcomes
 from gte.cli.output import show
+from gte.scoring.chance import failure_to_learn
+from gte.scoring.outcomes import Outcomes
 from gte.scoring.results import comparison_of
+from gte.scoring.seeds import scope_of, spreads_of
+
+
+def _over_runs(outcomes: Outcomes) -> str:
+    spreads = spreads_of(outcomes.right.mean(1))
+    return f" (± {spreads[0].sd:.2f} over {spreads[0].runs} runs)" if spreads else ""
 
 
 def compare(arguments: Namespace) -> None:
     a, b = load_outcomes(arguments, arguments.a, arguments.b)
     result = comparison_of(a, b)
     runs, (low, high) = result["runs"], result["ci"]
-    spread = "" if result["sd"] is None else f" ± {result['sd']:.2f} over {len(runs)} runs"
     lines = [
         f"Accuracy (%) on {len(a):,} pairs of {arguments.split} of {arguments.data}",
-        f"A  {result['a']['overall']:6.2f}  {arguments.a}",
-        f"B  {result['b']['overall']:6.2f}  {arguments.b}",
-        f"A - B: {result['difference']:+.2f}{spread}, 95% interval [{low:.2f}, {high:.2f}]",
+        f"A  {result['a']['overall']:6.2f}  {arguments.a}{_over_runs(a)}",
+        f"B  {result['b']['overall']:6.2f}  {arguments.b}{_over_runs(b)}",
+        f"A - B: {result['difference']:+.2f}, 95% interval [{low:.2f}, {high:.2f}]",
     ]
+    if len(runs) > 1:
+        lines[-1] += f", p = {result['p_value']:.3g}"
     for run in runs:
         counts = f"Only A is right on {run['only_a']:,} and only B on {run['only_b']:,}"
-        lines.append(
-            f"Seed {run['seed']}. " * (len(runs) > 1)
-            + f"{counts}: exact McNemar p = {run['p_value']:.3g}"
-        )
+        if len(runs) > 1:
+            lines.append(f"Seed {run['seed']}. {counts}.")
+        else:
+            lines.append(f"{counts}: exact McNemar p = {run['p_value']:.3g}")
+    lines.append(scope_of(len(a.seeds), len(b.seeds)))
+    for name, outcomes in (("A", a), ("B", b)):
+        if failure := failure_to_learn(outcomes, arguments.split.startswith("hard")):
+            lines.append(f"{name} {failure}.")
     show(arguments, result, "\n".join(lines))

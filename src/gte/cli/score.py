@@ -5,6 +5,7 @@ from argparse import Namespace
 from gte.cli.outcomes import load_outcomes
 from gte.cli.output import show
 from gte.scoring.bootstrap import estimate
+from gte.scoring.chance import failure_to_learn
 from gte.scoring.results import score_of
 
 
@@ -24,4 +25,10 @@ def score(arguments: Namespace) -> None:
         lines.append(f"{outcomes.f1_name}: {result['f1']:.2f}")
     if result.get("log_loss") is not None:
         lines.append(f"Log loss: {result['log_loss']:.4f}")
+    if runs > 1:
+        lines.append("The intervals include the spread between seeds.")
+    else:
+        lines.append("This is one run, so the intervals are about this checkpoint alone.")
+    if failure := failure_to_learn(outcomes, arguments.split.startswith("hard")):
+        lines.append(f"The model {failure}.")
     show(arguments, result, "\n".join(lines))

@@ -61,13 +61,13 @@ def predict_swapped(name: str, settings: AuditSettings, paths: Paths, world: Wor
     splits = {split: read_pairs(paths.pairs(split)) for split in ("test", "hard")}
     images = sorted({image for pairs in splits.values() for image in pairs["image_id"]})
     nearest = most_similar(FeatureStore.open(paths.features("vector")), images, images)
-    plans = random_swaps(images, settings) | {MOST_SIMILAR: foil_map(nearest)}
     # One pass over every plan, so that a batch encodes a sentence once for all of its images.
-    swapped = {
-        f"{plan} {split}": shown(pairs, plans[plan])
-        for plan in plans
-        for split, pairs in splits.items()
-    }
+    swapped = {}
+    for split, pairs in splits.items():
+        plans = {MOST_SIMILAR: foil_map(nearest)}
+        if pairs["image_id"].nunique() > 1:
+            plans |= random_swaps(pairs["image_id"], settings)
+        swapped |= {f"{plan} {split}": shown(pairs, plans[plan]) for plan in plans}
     records = trained.records(swapped)
     records[["plan", "split"]] = records["split"].str.split(" ", expand=True)
     files = {str(plan): rows.drop(columns="plan") for plan, rows in records.groupby("plan")}

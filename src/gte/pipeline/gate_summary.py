@@ -1,8 +1,28 @@
 """The regression gate's verdict as Markdown."""
 
 from gte.core.errors import examples
-from gte.pipeline.regress import Verdict
+from gte.pipeline.regress import Change, Verdict
 from gte.report.escape import markdown
+from gte.report.table import p_claim
+
+
+def _over_seeds(one: Change) -> str:
+    if one.ci is None or one.p_value is None:
+        return "unknown: one run"
+    return f"[{one.ci[0]:.2f}, {one.ci[1]:.2f}], {p_claim(one.p_value)}"
+
+
+def _table(changes: list[Change]) -> str:
+    rows = [
+        "| Dataset | Model | Split | Base | Now | Change | Tolerance | Over seeds |",
+        "|:--|:--|:--|--:|--:|--:|--:|--:|",
+    ]
+    for one in sorted(changes, key=lambda one: one.change):
+        change = f"**{one.change:+.2f}**" if one.change < 0 else f"{one.change:+.2f}"
+        names = map(markdown, (one.dataset, one.model, one.split))
+        cells = [*names, f"{one.base:.2f}", f"{one.current:.2f}", change, f"{one.tolerance:g}"]
+        rows.append(f"| {' | '.join(cells)} | {markdown(_over_seeds(one))} |")
+    return "\n".join(rows)
 
 
 def gate_summary(verdict: Verdict) -> str:
@@ -14,16 +34,11 @@ def gate_summary(verdict: Verdict) -> str:
         f"{verdict.compared} accuracies compared; {len(verdict.changes)} moved beyond tolerance.",
     ]
     if verdict.changes:
-        rows = [
-            "| Dataset | Model | Split | Base | Now | Change | Tolerance |",
-            "|:--" * 3 + "|--:" * 4 + "|",
+        parts += [
+            _table(verdict.changes),
+            "The tolerance decides. The last column has the change's 95% interval over seeds, on "
+            "these fixed pairs: if it holds zero, or is unknown, the seed alone may be the cause.",
         ]
-        for one in sorted(verdict.changes, key=lambda one: one.change):
-            change = f"**{one.change:+.2f}**" if one.change < 0 else f"{one.change:+.2f}"
-            names = map(markdown, (one.dataset, one.model, one.split))
-            cells = [*names, f"{one.base:.2f}", f"{one.current:.2f}", change, f"{one.tolerance:g}"]
-            rows.append(f"| {' | '.join(cells)} |")
-        parts.append("\n".join(rows))
     lines = [*verdict.faults, *(f"Not compared: {reason}" for reason in verdict.skipped)]
     if verdict.stale:
         causes = dict.fromkeys(cause for found in verdict.stale.values() for cause in found)

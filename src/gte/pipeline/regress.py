@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeGuard
 
@@ -13,6 +13,7 @@ from gte.core.errors import UserError, examples
 from gte.core.params import Params, Section
 from gte.pipeline.staleness import stale_stages
 from gte.report.provenance import git
+from gte.scoring.seeds import Spread, with_seeds
 
 Metrics = dict[str, dict[str, dict[str, Any]]]
 
@@ -37,6 +38,8 @@ class Change:
     current: float
     change: float
     tolerance: float
+    ci: tuple[float, float] | None = None  # over seeds, if both reports have several
+    p_value: float | None = None
 
 
 @dataclass
@@ -83,6 +86,15 @@ def _not_numbers(dataset: str, metrics: Metrics) -> Iterator[str]:
                     yield f"{dataset}: {model}'s {split} {key} is {json.dumps(value)}."
 
 
+def _over_seeds(one: Change, *scores: dict[str, Any]) -> Change:
+    """Welch's interval. Both reports are on the same pairs, so only the seeds are sampled."""
+    if not all(_is_number(score.get("sd")) and score.get("runs", 1) > 1 for score in scores):
+        return one
+    spreads = [Spread(score["sd"], score["runs"]) for score in scores]
+    low, high, p_value = with_seeds(one.change, one.change, one.change, spreads)
+    return replace(one, ci=(round(low, 4), round(high, 4)), p_value=p_value)
+
+
 def _compare(
     verdict: Verdict, dataset: str, old: Metrics, new: Metrics, limits: Tolerances
 ) -> None:
@@ -103,9 +115,8 @@ def _compare(
                 verdict.compared += 1
                 change, limit = round(after - before, 4), getattr(limits, split)
                 if abs(change) > limit:
-                    verdict.changes.append(
-                        Change(dataset, model, split, before, after, change, limit)
-                    )
+                    moved = Change(dataset, model, split, before, after, change, limit)
+                    verdict.changes.append(_over_seeds(moved, score, new[model][split]))
 
 
 def _without_hard(splits: dict[str, Any]) -> dict[str, Any]:

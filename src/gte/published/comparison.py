@@ -22,9 +22,9 @@ def _grid(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 
 def tally(checks: Sequence[Check]) -> str:
-    counts = Counter(check.status for check in checks)
+    counts = Counter(check.status for check in checks if not check.repeats)
     return (
-        f"Of {len(checks)} printed figures, {counts[EQUAL]} are equal to the recomputed ones, "
+        f"Of {counts.total()} printed figures, {counts[EQUAL]} are equal to the recomputed ones, "
         f"{counts[DIFFERS]} differ, and {counts[NOT_RECOMPUTED]} cannot be recomputed."
     )
 
@@ -46,21 +46,23 @@ def _cell_by_cell(checks: Sequence[Check], status: str) -> list[str]:
 
 def write_comparison(checks: Sequence[Check], tagger: Table, folder: Path) -> None:
     statuses = (EQUAL, DIFFERS, NOT_RECOMPUTED)
-    by_table = groupby(checks, lambda check: check.table)
+    distinct = [check for check in checks if not check.repeats]
+    by_table = groupby(distinct, lambda check: check.table)
     counts = [(_place(table), Counter(check.status for check in own)) for table, own in by_table]
     parts = [
         "# The paper against its authors' files",
         f"{tally(checks)} Printed figures are those of Vu et al. 2018. A figure is equal when the "
         "recomputed one rounds to it and has the same arrow. Table 3 prints no figures. "
+        f"The appendix prints {len(checks) - len(distinct)} figures again, and each counts once. "
         "[comparison.csv](comparison.csv) lists every cell.",
         _grid(
             ("Place", *map(str.capitalize, statuses)),
             [(place, *(count[status] for status in statuses)) for place, count in counts],
         ),
         "## Figures that differ",
-        *_cell_by_cell(checks, DIFFERS),
+        *_cell_by_cell(distinct, DIFFERS),
         "## Figures that cannot be recomputed",
-        *_cell_by_cell(checks, NOT_RECOMPUTED),
+        *_cell_by_cell(distinct, NOT_RECOMPUTED),
         "## The automatic tags",
         as_markdown(tagger, None).rstrip(),
     ]

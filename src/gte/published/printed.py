@@ -13,6 +13,7 @@ from gte.scoring.study import Study
 
 EQUAL, DIFFERS, NOT_RECOMPUTED = "equal", "differs", "cannot be recomputed"
 UNEXPLAINED = "No cause is on record."
+Place = tuple[int, str, str, str]  # table, panel, row and column
 
 
 class Block(Section):
@@ -37,6 +38,7 @@ class Reason(Section):
 
 class Printed(Section):
     blocks: list[Block]
+    repeats: dict[int, int]  # each table of the appendix, and the one that it extends
     text: dict[str, str]
     reasons: list[Reason]
 
@@ -55,6 +57,7 @@ class Check:
     recomputed: str
     status: str
     why: str
+    repeats: str  # the earlier table that prints the same figure in the same cell, if any
 
 
 def _number(printed: str) -> tuple[float, int]:
@@ -122,33 +125,45 @@ def _by_own_cells(printed: Printed, block: Block, row: str, column: str, ours: T
     return f" The paper's own cells give {implied:.2f}."
 
 
-def check_print(printed: Printed, study: Study, tables: Sequence[Table]) -> Iterator[Check]:
-    def checked(place: tuple[int, str, str, str], text: str, found: tuple[str, ...]) -> Check:
-        (table, panel, row, column), (recomputed, status, why) = place, found[:3]
-        reasons = (
-            reason.why
-            for reason in printed.reasons
-            if table in reason.tables
+def _reason(printed: Printed, place: Place, status: str) -> str:
+    table, panel, row, column = place
+    for reason in printed.reasons:
+        if (
+            table in reason.tables
             and reason.status == status
             and reason.panel in (None, panel)
             and row in (reason.rows or [row])
             and column in (reason.columns or [column])
-        )
-        why = "" if status == EQUAL else (why or next(reasons, UNEXPLAINED)) + "".join(found[3:])
-        return Check(*place, text, recomputed, status, why)
+        ):
+            return reason.why
+    return UNEXPLAINED
+
+
+def check_print(printed: Printed, study: Study, tables: Sequence[Table]) -> Iterator[Check]:
+    texts: dict[Place, str] = {}
+
+    def checked(
+        place: Place, text: str, value: float | None, arrow: str = "", implied: str = ""
+    ) -> Check:
+        recomputed, status, why = _judge(text, value, arrow)
+        if status != EQUAL:
+            why = (why or _reason(printed, place, status)) + implied
+        texts[place], earlier = text, printed.repeats.get(place[0])
+        repeats = f"Table {earlier}" if earlier and texts.get((earlier, *place[1:])) == text else ""
+        return Check(*place, text, recomputed, status, why, repeats)
 
     for block in printed.blocks:
         table = tables[block.table - 1]
         ours = _cells(table)
-        for row, texts in block.rows.items():
-            for column, text in zip(block.columns, texts.split(), strict=True):
+        for row, line in block.rows.items():
+            for column, text in zip(block.columns, line.split(), strict=True):
                 cell = ours[block.panel, row, column]
                 value = cell.details.get(block.detail) if block.detail else cell.value
-                known = isinstance(value, int | float) and not block.input_unpublished
-                found = _judge(text, value if known else None, cell.details.get("arrow", ""))  # type: ignore[arg-type]
-                name = f"{column} {block.detail or ''}".strip()
+                if block.input_unpublished or not isinstance(value, int | float):
+                    value = None
+                place = block.table, block.panel, row, f"{column} {block.detail or ''}".strip()
                 implied = _by_own_cells(printed, block, row, column, table)
-                yield checked((block.table, block.panel, row, name), text, (*found, implied))
+                yield checked(place, text, value, cell.details.get("arrow", ""), implied)
     figures = _in_text(study, tables)
     for name, text in printed.text.items():
-        yield checked((0, "", name, ""), text, _judge(text, figures.get(name), ""))
+        yield checked((0, "", name, ""), text, figures.get(name))

@@ -14,11 +14,11 @@ from gte.corpus.gold import Gold
 from gte.corpus.pair_file import read_pair_file
 from gte.corpus.prediction_file import read_predictions
 from gte.readers.text import checksum
+from gte.report.accuracy_tables import PAPER_PAIRINGS
 from gte.report.provenance import code_version, tag_checksums
 from gte.scoring.alignment import align
 from gte.scoring.outcomes import Outcomes
 from gte.scoring.study import Study
-from gte.scoring.twins import blind_twins
 from gte.tagging.tag_sets import TagSets
 from gte.tagging.tags import AUTOMATIC, MANUAL, read_tags
 
@@ -61,7 +61,9 @@ def load_published(sources: Sources) -> Study:
         numbers = tuple(str(number) for number in range(1, len(runs) + 1))
         return Outcomes(runs[0].pairs, np.concatenate([run.predicted for run in runs]), numbers)
 
-    known = set(files["test"].pair_ids)
+    known, models = set(files["test"].pair_ids), sources.models
+    twins = {m: PAPER_PAIRINGS[m] for m in models if PAPER_PAIRINGS.get(m) in models}
+    visual = [model for model, entry in models.items() if entry.grounding.reads_image]
     study = Study(
         name="published",
         source="Data: the predictions and tags that Vu et al. 2018 published for V-SNLI, with "
@@ -76,7 +78,13 @@ def load_published(sources: Sources) -> Study:
             model: {split: outcomes(split, names) for split, names in entry.runs.items()}
             for model, entry in sources.models.items()
         },
-        twins=blind_twins(sources.model_dump()["models"]),
+        twins=twins,
+        missing_twins={model: PAPER_PAIRINGS.get(model) for model in visual if model not in twins},
+        unlike_twin=tuple(m for m, twin in twins.items() if models[m].arch != models[twin].arch),
+        hard_from=tuple(m for m, entry in models.items() if entry.grounding is Grounding.H),
+        premise_free=tuple(m for m, entry in models.items() if not entry.grounding.reads_premise),
+        left_out={} if "v_bimpm_hi" in models else {"v_bimpm_hi": "no predictions were published"},
+        trained_on=frozenset(pairs["train"]["image_id"]) if "train" in pairs else None,
         tags=TagSets(
             auto=read_tags(sources.data / sources.files.auto_tags, AUTOMATIC, known),
             manual=read_tags(sources.data / sources.files.manual_tags, MANUAL, known),

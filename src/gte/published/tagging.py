@@ -1,10 +1,10 @@
 """How far the automatic tagger agrees with the authors' file of tags."""
 
 from gte.report.data_tables import covered
-from gte.report.table import BLANK, Cell, Panel, Row, Table, count_cell, plain_columns, title_of_tag
+from gte.report.table import BLANK, Cell, Panel, Row, Table, count_cell, plain_columns
 from gte.scoring.study import Study
 from gte.tagging.tagger import tag_pairs
-from gte.tagging.tags import AUTOMATIC
+from gte.tagging.tags import AUTOMATIC, title_of_tag
 from gte.tagging.wordnet import WordNet, wordnet_folder
 
 
@@ -25,6 +25,6 @@ def tagger_table(study: Study, wordnet: object) -> Table:
         [
             'The authors\' Negation leaves "no" untagged, and appears to match inside words such '
             'as "snorkel". The tagger matches whole words.',
-            *(f"Not computed: {reason}" for reason in dict.fromkeys(ours.not_computed.values())),
+            *ours.why_not_computed(),
         ],
     )

@@ -1,10 +1,10 @@
 """Tables 5, 6 and 9 to 14: accuracy by class, with foils, and without the premise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 
 from gte.core.schema import LABELS
-from gte.report.data_tables import missing
+from gte.report.gaps import missing, scope_note
 from gte.report.table import (
     BLANK,
     Cell,
@@ -14,15 +14,22 @@ from gte.report.table import (
     accuracy_cell,
     change_details,
     count_cell,
+    legend_of,
     plain_columns,
     title_of,
 )
 from gte.scoring.bootstrap import estimate
 from gte.scoring.comparison import compare
 from gte.scoring.outcomes import Outcomes
+from gte.scoring.stand_ins import concentration, describe_concentration
 from gte.scoring.study import Study
 
-CLASSES = (*LABELS, "overall")
+# The blind model that the paper sets beside each visual one, whether or not it is a fair twin.
+PAPER_PAIRINGS = {
+    **dict.fromkeys(("v_lstm", "v_lstm_both", "vqa", "vqa_both"), "lstm"),
+    **dict.fromkeys(("v_bimpm", "v_bimpm_both"), "bimpm"),
+    **dict.fromkeys(("v_lstm_hi", "vqa_hi", "v_bimpm_hi"), "lstm_h"),
+}
 _E, _C, _ = LABELS
 
 
@@ -31,9 +38,9 @@ def _confusions(labels: Sequence[str]) -> list[tuple[str, str]]:
     return sorted(product(labels, labels), key=lambda pair: (pair[0], pair[0] != pair[1], pair[1]))
 
 
-def is_implausible(gold: str, predicted: str) -> bool:
+def implausible_mark(gold: str, predicted: str) -> str:
     """A model that sees the image should never take a true hypothesis for a false one."""
-    return {gold, predicted} == {_E, _C}
+    return "*" if {gold, predicted} == {_E, _C} else ""
 
 
 def _notes(study: Study, wanted: Sequence[tuple[str, str]]) -> list[str]:
@@ -44,13 +51,35 @@ def _notes(study: Study, wanted: Sequence[tuple[str, str]]) -> list[str]:
         same = len(set(runs.values())) == 1
         counts = f"{max(runs.values())} runs" if same else f"runs: {', '.join(several)}"
         notes.append(f"± gives the mean and standard deviation over {counts}.")
-    elif runs:
-        notes.append("Each model is one run.")
-    return notes
+    return [*notes, scope_note(study, wanted)] if runs else notes
 
 
-def _by_class(study: Study, model: str, split: str, against: Outcomes | None) -> list[Cell]:
-    """A column of accuracies, with each one's change from `against` among its details."""
+def _pairing_notes(study: Study, split: str, models: Sequence[str]) -> list[str]:
+    pairings = [
+        f"{title_of(model)} against {title_of(PAPER_PAIRINGS[model])}"
+        for model in models
+        if study.get(model, split) and study.baseline_on(PAPER_PAIRINGS.get(model, ""), split)
+    ]
+    if not pairings:
+        return []
+    return [
+        f"The CSV's changes follow the paper's pairings ({', '.join(pairings)}), in which the two "
+        "models may differ by more than the image."
+    ]
+
+
+def stand_in_notes(study: Study, wanted: Iterable[tuple[str, str]]) -> list[str]:
+    """How few the foils of these models and splits are."""
+    notes = {}
+    for model, split in wanted:
+        foiled = study.get(model, f"{split}_foil")
+        if foiled and (found := concentration(foiled)):
+            notes[f"Foils: {describe_concentration(found, split)}."] = None
+    return list(notes)
+
+
+def _by_class(study: Study, model: str, split: str, against: tuple[str, str] | None) -> list[Cell]:
+    """A column of accuracies, with each one's change from a model and split among its details."""
     outcomes = study.get(model, split)
     if outcomes is None:
         return [BLANK] * (len(study.labels) + 1)
@@ -58,9 +87,10 @@ def _by_class(study: Study, model: str, split: str, against: Outcomes | None) ->
     for label in (*study.labels, "overall"):
         part = outcomes.of_class(label)
         cell = accuracy_cell(part)
-        if against is not None and len(part):
-            changed = change_details(compare(part, against.of_class(label)))
-            cell = Cell(cell.text, cell.value, cell.details | changed)
+        if against and study.get(*against) and len(part):
+            other, same_runs = study.baseline_on(*against), against[0] == model
+            found = compare(part, other.of_class(label), same_runs) if other else None
+            cell = Cell(cell.text, cell.value, cell.details | change_details(found))
         cells.append(cell)
     return cells
 
@@ -73,32 +103,35 @@ def _class_rows(study: Study, columns: Sequence[Sequence[Cell]]) -> list[Row]:
 
 
 def _accuracy_panel(study: Study, name: str, split: str, models: Mapping[str, str]) -> Panel:
-    columns = [_by_class(study, m, split, study.twin_on(m, split)) for m in models]
+    columns = [_by_class(study, m, split, (PAPER_PAIRINGS.get(m, ""), split)) for m in models]
     return Panel(name, ["Class"], plain_columns(*models.values()), _class_rows(study, columns))
 
 
 def accuracy_table(study: Study, name: str, split: str, models: Sequence[str]) -> Table:
     panel = _accuracy_panel(study, "", split, {model: title_of(model) for model in models})
-    caption = f"Accuracy (%) on the {split} split. [H] reads only the hypothesis."
-    return Table(name, caption, [panel], _notes(study, [(model, split) for model in models]))
+    present = [model for model in models if study.get(model, split)]
+    caption = " ".join([f"Accuracy (%) on the {split} split.", *legend_of(present)])
+    notes = _notes(study, [(model, split) for model in models])
+    return Table(name, caption, [panel], [*notes, *_pairing_notes(study, split, models)])
 
 
 def foil_table(study: Study, name: str, models: Sequence[str]) -> Table:
     columns, headings = [], []
     for model in models:
-        foiled = _by_class(study, model, "hard_foil", study.get(model, "hard"))
+        foiled = _by_class(study, model, "hard_foil", (model, "hard"))
         overall = foiled[-1]
         if "change" in overall.details:
             text = f"{overall.text} ({overall.details['change']:+.2f})"
             foiled[-1] = Cell(text, overall.value, overall.details)
         columns += [_by_class(study, model, "hard", None), foiled]
         headings += [(title_of(model), "Original"), (title_of(model), "Foil")]
+    notes = _notes(study, [(model, split) for model in models for split in ("hard", "hard_foil")])
     return Table(
         name,
         "Accuracy (%) on the hard split with each pair's own image, and with the least similar "
         "test image.",
         [Panel("", ["Class"], headings, _class_rows(study, columns))],
-        _notes(study, [(model, split) for model in models for split in ("hard", "hard_foil")]),
+        [*notes, *stand_in_notes(study, [(model, "hard") for model in models])],
     )
 
 
@@ -120,15 +153,20 @@ def confusion_table(study: Study, name: str, families: Sequence[str]) -> Table:
     models = {f"{family}_hi": title_of(family) for family in families}
     rows = [
         Row(
-            [gold.capitalize(), "*" * is_implausible(gold, predicted) + predicted.capitalize()],
+            [gold.capitalize(), implausible_mark(gold, predicted) + predicted.capitalize()],
             [confusion_cell(study.get(model, "hard"), gold, predicted) for model in models],
         )
         for gold, predicted in _confusions(study.labels)
     ]
+    caption = (
+        "Hypothesis and image without the premise [H+I], on the hard split: accuracy (%) and "
+        "confusion counts."
+    )
+    if {_E, _C} <= set(study.labels):
+        caption += " * marks implausible errors."
     return Table(
         name,
-        "Hypothesis and image without the premise [H+I], on the hard split: accuracy (%) and "
-        "confusion counts. * marks implausible errors.",
+        caption,
         [
             _accuracy_panel(study, "Accuracy", "hard", models),
             Panel("Confusion", ["Class", "Prediction"], plain_columns(*models.values()), rows),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from gte.report.gaps import twin_notes
 from gte.report.table import (
     BLANK,
     Cell,
@@ -11,12 +12,15 @@ from gte.report.table import (
     Row,
     Table,
     count_cell,
+    p_cell,
     plain_columns,
     text_cell,
     title_of,
-    title_of_tag,
 )
+from gte.scoring.seeds import scope_of
+from gte.scoring.stand_ins import describe_concentration
 from gte.scoring.study import Study
+from gte.tagging.tags import title_of_tag
 
 SWAPS = {
     "random": "Random",
@@ -24,9 +28,11 @@ SWAPS = {
     "most_similar": "Most similar",
     "mean": "Mean feature",
 }
-_INTERVALS = (
-    "Brackets hold 95% intervals, by a bootstrap over images, uncorrected for the number of cells."
-)
+
+
+def _intervals(audits: Mapping[str, Any]) -> str:
+    scope = scope_of(*(entry["runs"] for entry in audits.values()))
+    return f"Brackets hold 95% intervals, uncorrected for the number of cells. {scope}"
 
 
 def change_cell(found: Mapping[str, Any] | None, key: str = "change") -> Cell:
@@ -59,7 +65,9 @@ def _verdicts(audits: Mapping[str, Any], split: str) -> Table:
             "Verdict": text_cell(entry["verdict"]),
             "Flips (%)": _share_cell(entry["reacts"]["flipped"]),
             "Over random swaps": change_cell(gains.get("random"), "gain"),
+            "Holm": p_cell(gains.get("random", {}).get("p_holm")),
             "Over blind twin": change_cell(gains.get("blind_twin"), "gain"),
+            "Harm of a wrong image": change_cell(entry.get("wrong_image"), "loss"),
             "Over shuffled control": change_cell(gains.get("shuffled_control"), "gain"),
             "Over EMAP": change_cell(entry["combines"], "gain"),
         }
@@ -69,7 +77,13 @@ def _verdicts(audits: Mapping[str, Any], split: str) -> Table:
         f"On the {split} split: whether each model reacts to the image (flips), and benefits from "
         "the right one"
     )
-    notes = [_INTERVALS]
+    notes = [_intervals(audits)]
+    if "random" in first["swaps"]:
+        notes.append(
+            "A verdict rests on the gain over random swaps, and Holm is that gain's p after "
+            f"correction for the number of models audited ({len(audits)}). The gain is the sum of "
+            "the right image's help, over the blind twin, and a wrong image's harm, below the twin."
+        )
     if first["combines"]:
         caption += ", and combines it with the text (EMAP)"
         notes.append(
@@ -84,89 +98,75 @@ def _verdicts(audits: Mapping[str, Any], split: str) -> Table:
             "Flips are under foils. There are no predictions under random swaps, so no verdict "
             "can be reached."
         )
-    return Table(
-        "audit", f"{caption}. Gains are in points.", [filled_panel(["Model"], rows)], notes
-    )
+    panel = filled_panel(["Model"], rows)
+    return Table("audit", f"{caption}. Gains are in points.", [panel], notes)
+
+
+def _stand_ins(audits: Mapping[str, Any]) -> list[str]:
+    notes = {}
+    for entry in audits.values():
+        for name, swap in entry["swaps"].items():
+            if found := swap.get("concentration"):
+                words = describe_concentration(found, entry["split"])
+                notes[f"{SWAPS[name]} image: {words}."] = None
+    return list(notes)
 
 
 def _swaps(audits: Mapping[str, Any], split: str) -> Table:
     rows = []
     for model, entry in audits.items():
-        cells = {title: change_cell(entry["swaps"].get(name)) for name, title in SWAPS.items()}
-        flipped = {
-            t: Cell(f"{c.text}, {c.details['flipped']:.0f}%", c.value, c.details)
-            for t, c in cells.items()
-            if c.details
-        }
-        rows.append(([title_of(model)], flipped))
+        cells = {}
+        for name, title in SWAPS.items():
+            if swap := entry["swaps"].get(name):
+                cell = change_cell(swap)
+                cells[title] = replace(cell, text=f"{cell.text}, {swap['flipped']:.0f}%")
+        rows.append(([title_of(model)], cells))
     caption = (
         f"Change in accuracy on the {split} split under each kind of swap, in points, and the "
         "share of predictions that flip."
     )
-    return Table("swaps", caption, [filled_panel(["Model"], rows)], [_INTERVALS])
+    notes = [_intervals(audits), *_stand_ins(audits)]
+    return Table("swaps", caption, [filled_panel(["Model"], rows)], notes)
+
+
+def _parts_of(swap: Mapping[str, Any], by: str) -> dict[str, Any]:
+    if by == "class":
+        return {label.capitalize(): found for label, found in swap["by_class"].items()}
+    return {
+        f"{title_of_tag(tag)} ({kind})": found
+        for kind, tags in swap["by_tag"].items()
+        for tag, found in tags.items()
+    }
 
 
 def _parts(audits: Mapping[str, Any], split: str, by: str) -> list[Table]:
-    def parts(swap: Mapping[str, Any]) -> dict[str, Any]:
-        if by == "class":
-            return {label.capitalize(): found for label, found in swap["by_class"].items()}
-        kinds = swap["by_tag"].items()
-        return {
-            f"{title_of_tag(tag)} ({kind})": found
-            for kind, tags in kinds
-            for tag, found in tags.items()
-        }
-
     rows = []
     for model, entry in audits.items():
-        found = {
-            title: parts(entry["swaps"][name])
-            for name, title in SWAPS.items()
-            if name in entry["swaps"]
-        }
+        swaps = entry["swaps"]
+        found = {title: _parts_of(swaps[s], by) for s, title in SWAPS.items() if s in swaps}
         for part, first in next(iter(found.values())).items():
             cells = {title: change_cell(own[part]) for title, own in found.items()}
             rows.append(([title_of(model), part], {"Pairs": count_cell(first["n"]), **cells}))
+    if not rows:
+        return []
     caption = (
         f"Change in accuracy on the {split} split under each kind of swap, by {by}, in points."
     )
-    return (
-        [
-            Table(
-                f"swaps_by_{by}",
-                caption,
-                [filled_panel(["Model", by.capitalize()], rows)],
-                [_INTERVALS],
-            )
-        ]
-        if rows
-        else []
-    )
-
-
-def concentration_notes(study: Study) -> list[str]:
-    notes: dict[str, None] = {}
-    for entry in study.audits.values():
-        for name, swap in entry["swaps"].items():
-            if spread := swap.get("concentration"):
-                notes[
-                    f"{SWAPS[name]} image: the {spread['images']:,} images of {entry['split']} "
-                    "have "
-                    f"{spread['distinct']:,} stand-ins, and one covers "
-                    f"{spread['largest_share']:.1f}% of the pairs."
-                ] = None
-    return list(notes)
+    panel = filled_panel(["Model", by.capitalize()], rows)
+    return [Table(f"swaps_by_{by}", caption, [panel], [_intervals(audits), *_stand_ins(audits)])]
 
 
 def audit_tables(study: Study) -> list[Table]:
     if not (audits := study.audits):
         return []
     split = next(iter(audits.values()))["split"]
-    swaps = _swaps(audits, split)
-    swaps = replace(swaps, notes=[*swaps.notes, *concentration_notes(study)])
+    verdicts = _verdicts(audits, split)
+    notes = [*verdicts.notes, *twin_notes(study)]
+    if "random" not in next(iter(audits.values()))["swaps"]:
+        notes += _stand_ins(audits)
     return [
-        _verdicts(audits, split),
-        swaps,
+        replace(verdicts, notes=notes),
+        _swaps(audits, split),
         *_parts(audits, split, "class"),
         *_parts(audits, split, "tag"),
     ]

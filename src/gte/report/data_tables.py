@@ -1,7 +1,5 @@
 """Tables 1, 2, 3 and 8: the dataset, and what people noted about its pairs."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
@@ -17,14 +15,12 @@ from gte.report.table import (
     percent_text,
     plain_columns,
     text_cell,
-    title_of,
-    title_of_tag,
 )
 from gte.scoring.bootstrap import estimate
 from gte.scoring.comparison import hurt
 from gte.scoring.significance import ChiSquare, chi_square
 from gte.scoring.study import Study
-from gte.tagging.tags import IMAGE_MISMATCH, INCORRECT, PHENOMENA, Tags
+from gte.tagging.tags import IMAGE_MISMATCH, INCORRECT, PHENOMENA, Tags, title_of_tag
 
 NO_MANUAL_TAGS = (
     "Missing: manual tags. Put a manual_tags.tsv in the dataset's folder; the command "
@@ -32,21 +28,7 @@ NO_MANUAL_TAGS = (
 )
 _SNLI_PAIR_ID = r"\d+\.jpg#\d"
 BIMPMS_ON_HARD = [("bimpm", "hard"), ("v_bimpm", "hard")]
-
-
-def missing(study: Study, wanted: Iterable[tuple[str, str]]) -> list[str]:
-    """Notes that name the models and splits that a table lacks, and why where that is known."""
-    absent = [(model, split) for model, split in wanted if study.get(model, split) is None]
-    notes = []
-    for why in dict.fromkeys(study.left_out.get(model) for model, _ in absent):
-        own = [
-            (title_of(model), split) for model, split in absent if study.left_out.get(model) == why
-        ]
-        if why:
-            notes.append(f"Left out, because {why}: {', '.join(dict(own))}.")
-        else:
-            notes.append(f"Missing: predictions of {', '.join(map(' on '.join, own))}.")
-    return notes
+NO_BIMPMS = "Missing: this table needs both BiMPM and V-BiMPM on a hard split."
 
 
 def credit(tags: Tags) -> str:
@@ -116,7 +98,7 @@ def wrong_label_table(study: Study) -> Table:
     for setting, tag in settings.items():
         test, _ = hard_against_test(study, tags, tag)
         if test.p_value is not None:
-            caveat = " (unreliable: an expected count is under 5)" * test.small_counts
+            caveat = " (unreliable: an expected count is under 5)" if test.small_counts else ""
             claim = f"Pearson's chi-square test gives {p_claim(test.p_value)}{caveat}"
             notes.append(f"{setting}, hard against test over all classes: {claim}.")
     return Table("table02", caption, [Panel("", ["Split"], columns, rows)], notes)
@@ -141,7 +123,8 @@ def tag_example_table(study: Study) -> Table:
         example = text_cell(shown[0]) if shown else BLANK
         rows.append(Row([title_of_tag(tag)], [text_cell(meaning), example]))
     panel = Panel("", ["Tag"], plain_columns("Description", "Example"), rows)
-    return Table("table03", "The manual tags, each with an example from the data.", [panel], notes)
+    caption = "The manual tags, each with an example from the data."
+    return Table("table03", caption, [panel], notes, has_subject=tags is not None)
 
 
 def hurt_table(study: Study) -> Table:
@@ -151,11 +134,12 @@ def hurt_table(study: Study) -> Table:
     )
     visual, blind = study.get("v_bimpm", "hard"), study.get("bimpm", "hard")
     if visual is None or blind is None:
-        return Table("table08", caption, [], missing(study, BIMPMS_ON_HARD))
+        return Table("table08", caption, [], [NO_BIMPMS])
     files = [tags for tags in (study.tags.manual, study.tags.hurt) if tags]
     tags = Tags("", {pair: names for file in files for pair, names in file.of_pair.items()})
     pairs, rows = visual.pairs[hurt(visual, blind)], []
-    for label in (*sorted(study.labels, key="contradiction".__eq__), "overall"):  # as printed
+    as_printed = sorted(study.labels, key=lambda label: label == "contradiction")  # That is last.
+    for label in (*as_printed, "overall"):
         part = pairs if label == "overall" else pairs[pairs["label"] == label]
         annotated = covered(tags, part)
         shares = [share_cell(tags, tag, annotated, 2) for tag in (IMAGE_MISMATCH, INCORRECT)]
@@ -169,4 +153,5 @@ def hurt_table(study: Study) -> Table:
     if len(annotated) < len(pairs):
         notes.append("Missing: tags for the rest. To tag them, see gte annotate export.")
     columns = plain_columns("Image mismatch", "Incorrect annotation", "Annotated", "Hurt")
-    return Table("table08", caption, [Panel("", ["Relation"], columns, rows)], notes)
+    panel = Panel("", ["Relation"], columns, rows)
+    return Table("table08", caption, [panel], notes, has_subject=len(annotated) > 0)

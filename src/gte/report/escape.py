@@ -1,4 +1,8 @@
-"""Keeping users' text as text in Markdown, LaTeX and spreadsheets."""
+"""Keeping users' text as text in Markdown, LaTeX and spreadsheets.
+
+pylatexenc will not do: it writes macros such as \\CYRP and \\guillemotleft, which stop a document
+that loads no package.
+"""
 
 import re
 import unicodedata

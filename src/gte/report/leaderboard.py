@@ -1,81 +1,125 @@
-"""Every model in one table: its accuracy, what the image adds, the audit's verdict, its cost."""
+"""Every model in one table; and the short form of that table, for a column of a paper."""
 
 from functools import partial
 
 from gte.report.audit_tables import change_cell, filled_panel
-from gte.report.data_tables import missing
+from gte.report.gaps import INTERVALS, left_out, on_test, scope_note, twin_notes
 from gte.report.table import (
     BLANK,
     Cell,
     Table,
     accuracy_cell,
     count_cell,
+    legend_of,
     text_cell,
     title_of,
     with_interval,
 )
+from gte.scoring.chance import chance, failure_to_learn
 from gte.scoring.comparison import compare
 from gte.scoring.study import Study
+
+
+def dev_accuracy(study: Study, model: str) -> float:
+    found = study.get(model, "dev")
+    return float(found.right.mean()) if found else 0
+
+
+def _ranked(study: Study) -> list[str]:
+    return sorted(study.outcomes, key=partial(dev_accuracy, study), reverse=True)
 
 
 def _gain(study: Study, model: str) -> Cell:
     own, blind = study.get(model, "test"), study.twin_on(model, "test")
     if not (own and blind):
         return BLANK
-    found = compare(own, blind).difference
-    return change_cell({"change": found.mean, "ci": (found.low, found.high), "n": found.n})
+    found = compare(own, blind)
+    change = found.difference
+    interval = change.low, change.high
+    return change_cell(
+        {"change": change.mean, "ci": interval, "n": change.n, "p_value": found.p_value}
+    )
+
+
+def _twin(study: Study, model: str) -> Cell:
+    if model in study.missing_twins:
+        return text_cell("missing")
+    return text_cell(title_of(study.twins[model])) if model in study.twins else BLANK
 
 
 def _cells(study: Study, model: str) -> dict[str, Cell]:
-    twin, audit, cost = study.twins.get(model), study.audits.get(model), study.costs.get(model)
+    audit, cost = study.audits.get(model), study.costs.get(model)
     return {
         "Dev": accuracy_cell(study.get(model, "dev")),
         "Test": with_interval(accuracy_cell(study.get(model, "test"))),
         "Hard": with_interval(accuracy_cell(study.get(model, "hard"))),
         "Gain over twin": _gain(study, model),
-        "Blind twin": text_cell(title_of(twin)) if twin else BLANK,
+        "Blind twin": _twin(study, model),
         "Audit": text_cell(audit["verdict"]) if audit else BLANK,
         "Parameters": count_cell(cost.parameters, in_words=cost.word_parameters) if cost else BLANK,
     }
 
 
-def _cost_notes(study: Study) -> list[str]:
-    notes = ["Parameters are the trainable ones, word vectors included."]
+def _model_notes(study: Study) -> list[str]:
+    notes = []
+    for model, splits in study.outcomes.items():
+        if failure := failure_to_learn(splits["test"]):
+            notes.append(f"{title_of(model)} {failure}.")
     for model, cost in study.costs.items():
         notes += [f"{title_of(model)}: {line}" for line in cost.notes]
-    return notes if study.costs else []
-
-
-def _dev(study: Study, model: str) -> float:
-    found = study.get(model, "dev")
-    return float(found.right.mean()) if found else 0
-
-
-def best_gains(study: Study) -> list[str]:
-    """What the image adds to the visual model that is best on dev, without and with the premise."""
-    lines = []
-    for paired, case in ((False, "Without the premise"), (True, "With the premise")):
-        models = [m for m in study.twins if (m not in study.premise_free) == paired]
-        best = max(models, key=partial(_dev, study), default="")
-        if _dev(study, best) and (gain := _gain(study, best)) is not BLANK:
-            names = f"{title_of(best)} against {title_of(study.twins[best])}"
-            lines.append(f"{case}: {gain.text}, for {names}.")
-    return lines
+    return notes
 
 
 def leaderboard(study: Study) -> Table:
-    dev = partial(_dev, study)
-    rows = [
-        ([title_of(m)], _cells(study, m)) for m in sorted(study.outcomes, key=dev, reverse=True)
-    ]
-    order = ", best on dev first" * any(map(dev, study.outcomes))
+    rows = [([title_of(model)], _cells(study, model)) for model in _ranked(study)]
+    has_dev = any(study.get(model, "dev") for model in study.outcomes)
+    key = [INTERVALS, scope_note(study, on_test(study.outcomes))]
+    if max(study.runs(study.outcomes), default=1) > 1:
+        key.append("± is the standard deviation over seeds.")
+    if study.twins:
+        key.append("The gain is on test, in points, uncorrected for the number of models.")
+    if study.costs:
+        key.append("Parameters are the trainable ones, word vectors included.")
     notes = [
-        "Brackets hold 95% intervals, by a bootstrap over images; ± is the standard deviation "
-        "over seeds. The gain is on test, in points. [H] reads only the hypothesis, [H+I] adds "
-        "the image, and [both] grounds P and H.",
+        " ".join([*key, *legend_of(study.outcomes)]),
+        *twin_notes(study),
+        *_model_notes(study),
         *study.caveats,
-        *_cost_notes(study),
-        *missing(study, [(model, "test") for model in study.left_out]),
+        *left_out(study, study.left_out),
     ]
-    panels = [filled_panel(["Model"], rows)] if rows else []
-    return Table("leaderboard", f"Accuracy (%) of every model{order}.", panels, notes)
+    caption = f"Accuracy (%) of every model{', best on dev first' if has_dev else ''}."
+    return Table("leaderboard", caption, [filled_panel(["Model"], rows)] if rows else [], notes)
+
+
+def summary_rows(study: Study) -> dict[str, dict[str, Cell]]:
+    """A row for each visual model and its twin, and one for each other blind model."""
+    rows = {}
+    for model in _ranked(study):
+        own = accuracy_cell(study.get(model, "test"))
+        if model in study.visual:
+            blind = accuracy_cell(study.twin_on(model, "test"))
+            rows[model] = {"Blind": blind, "Image": own, "Gain": _gain(study, model)}
+        elif model not in (*study.twins.values(), *study.controls.values()):
+            rows[model] = {"Blind": own, "Image": BLANK, "Gain": BLANK}
+    return rows
+
+
+def summary(study: Study) -> Table:
+    def short(cell: Cell) -> Cell:
+        return cell if cell is BLANK else Cell(f"{cell.value:.1f}", cell.value, cell.details)
+
+    if not study.outcomes:
+        return Table("summary", "Test accuracy (%).", [], ["Missing: every model."])
+    rows, by_model = [], summary_rows(study)
+    for model, cells in by_model.items():
+        blind = short(cells["Blind"]) if study.twins else with_interval(short(cells["Blind"]))
+        rows.append(([title_of(model)], cells | {"Blind": blind, "Image": short(cells["Image"])}))
+    level = chance(next(iter(study.outcomes.values()))["test"])
+    rows.append((["Chance"], {"Blind": Cell(f"{level:.1f}", level)}))
+    caption = "Test accuracy (%)."
+    if study.visual:
+        caption = "Test accuracy (%) of each model's blind twin, and of the model with the image."
+    notes = [INTERVALS, scope_note(study, on_test(study.outcomes))]
+    notes += ["Chance is always giving the commonest label.", *legend_of(by_model)]
+    panel = filled_panel(["Model"], rows)
+    return Table("summary", caption, [panel], [" ".join(notes), *twin_notes(study)])

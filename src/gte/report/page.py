@@ -1,32 +1,36 @@
-"""A study's folder under `reports/`: tables, metrics, provenance, and the page that shows them."""
+"""A study's folder under `reports/`: tables, metrics, provenance, and the pages that show them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gte.core.files import write_json, write_text
-from gte.report import escape, provenance
-from gte.report.leaderboard import best_gains
-from gte.report.paper import VISUAL, paper_tables
+from gte.report import provenance
+from gte.report.escape import markdown
+from gte.report.findings import findings, next_steps
+from gte.report.gaps import on_test, scope_note, twin_notes
+from gte.report.paper import paper_tables
 from gte.report.render import as_markdown, write_tables
 from gte.report.supplement import supplement
-from gte.report.table import Table, p_claim, title_of
-from gte.scoring.comparison import Comparison, compare
-from gte.scoring.significance import ALPHA
+from gte.report.table import Table, title_of
 from gte.scoring.study import Study
 
-_PLOTS = {
-    "accuracy": "Accuracy by model and class",
-    "foils": "Accuracy with the original image and with a foil",
-    "audit": "Change in accuracy under each kind of swap",
-    "confusion": "Confusion matrices of the H+I models",
-    "tags": "Accuracy by tag",
-    "training": "Training curves",
+_BARS = "Bars are 95% intervals."
+_CHANCE = "The dashed line is always giving the commonest label."
+_CAPTIONS = {
+    "summary": f"Test accuracy. {_BARS} {_CHANCE}",
+    "accuracy": f"Accuracy by model and class. {_BARS} {_CHANCE}",
+    "foils": f"Accuracy with each pair's own image and with its foil. {_BARS}",
+    "audit": f"Change in accuracy under each kind of swap. {_BARS}",
+    "confusion": "The H+I models on the hard split: shares of each gold class, with 95% intervals.",
+    "tags": f"Accuracy by tag on the hard split, with numbers of pairs. {_BARS}",
+    "training": "Training curves. Training accuracy is with dropout on; bands span the seeds.",
 }
 _SECTIONS = {
-    "Leaderboard": ("leaderboard", "scores", "accuracy.png"),
-    "Does the image help?": ("gains", "table05", "table06"),
-    "Does the model look at it?": ("audit", "verdicts", "audit.png", "swaps", "parts", "control"),
+    "Accuracy": ("summary", "scores", "accuracy.png", "table05", "table06"),
+    "Does the image help?": ("gains", "gains_by_image", "control"),
+    "Does the model look at it?": ("audit", "verdicts", "audit.png", "swaps", "parts"),
     "The paper's foils": ("foils.png", "table09", "foils"),
     "Without the premise": ("confusion.png", "table10"),
     "Errors by tag": ("tags.png", "table07", "table08"),
@@ -34,97 +38,105 @@ _SECTIONS = {
     "Training": ("training.png",),
     "The paper's appendix": ("table11", "table12", "table13", "table14"),
 }
+_DETAILS = "supplement/README.md"
 
 
-def _finding(comparison: Comparison) -> str:
-    change, p = comparison.difference, comparison.p_value
-    clear = p < ALPHA and (change.low > 0 or change.high < 0)
-    verdict = "no clear change" if not clear else "a gain" if change.mean > 0 else "a loss"
-    return f"{verdict} ({change.mean:+.1f} [{change.low:.1f}, {change.high:.1f}], {p_claim(p)})"
+@dataclass(frozen=True)
+class _Block:
+    text: str  # as the page of details shows it
+    link: str = ""  # from the front page to its own file
 
 
-def _findings(study: Study) -> Iterator[str]:
-    for model in VISUAL:
-        twin = study.twins.get(model, "")
-        own, blind, foiled = (
-            study.get(model, "hard"),
-            study.get(twin, "hard"),
-            study.get(model, "hard_foil"),
-        )
-        if own and blind:
-            line = f"- **{title_of(model)}** against {escape.markdown(title_of(twin))}: "
-            line += f"{_finding(compare(own, blind))}."
-            yield line + (f" With foils: {_finding(compare(foiled, own))}." if foiled else "")
+def _figure(study: Study, name: str, folder: str) -> str:
+    caption = [_CAPTIONS[name]]
+    if name == "summary":
+        caption += twin_notes(study)
+    title = caption[0].partition(". ")[0]
+    return f"![{title}]({folder}/{name}.png)\n\n{markdown(' '.join(caption))}"
 
 
-def _verdicts(study: Study) -> str:
-    models: dict[str, list[str]] = {}
-    for model, entry in study.audits.items():
-        models.setdefault(entry["verdict"], []).append(escape.markdown(title_of(model)))
-    listed = "; ".join(f"`{verdict}` for {', '.join(names)}" for verdict, names in models.items())
-    return f"The [audit's](#does-the-model-look-at-it) verdict is {listed}."
+def _table_blocks(tables: Sequence[Table], folder: str) -> dict[str, _Block]:
+    """Those that apply. Without VQA the paper's appendix only repeats its main text."""
+    blocks, shown = {}, []
+    for table in tables:
+        if table.applies and table.printed_panels not in shown:
+            shown.append(table.printed_panels)
+            link = f"[{table.heading}]({folder}/{table.name}.md)"
+            blocks[table.name] = _Block(as_markdown(table, None).rstrip(), link)
+    return blocks
 
 
-def _in_short(study: Study) -> Iterator[str]:
-    if gains := best_gains(study):
-        yield (
-            "What the image adds to test accuracy, in points with 95% intervals, for the visual "
-            "model that is best on dev:"
-        )
-        yield "\n".join(f"- {escape.markdown(line)}" for line in gains)
-    if findings := list(_findings(study)):
-        yield (
-            "The paper's models on the hard split, with 95% intervals and uncorrected McNemar "
-            "tests. A change is called clear when both show it."
-        )
-        yield "\n".join(findings)
+def _other_blocks(study: Study, tables: Mapping[str, _Block], folder: Path) -> dict[str, _Block]:
+    blocks = {}
+    if study.about:
+        blocks["about"] = _Block("\n".join(f"- {markdown(line)}" for line in study.about))
     if study.audits:
-        yield _verdicts(study)
-
-
-def _made_by(run: dict[str, Any]) -> str:
-    commit = f"the code of commit `{run['commit'][:12]}`" if run["commit"] else "code outside git"
-    package = f"grounded-entailment {run['package']}, " if "package" in run else ""
-    edits = ", with uncommitted changes" if run["uncommitted_code"] else ""
-    return (
-        f"Made by {package}{commit}{edits}. [run.json](run.json) has the settings and input "
-        "checksums."
-    )
-
-
-def _page(
-    study: Study, tables: Sequence[Table], run: dict[str, Any], folder: Path, lead: str
-) -> str:
-    blocks = {table.name: as_markdown(table, None).rstrip() for table in tables}
-    blocks["about"] = "\n".join(f"- {escape.markdown(line)}" for line in study.about)
-    if study.audits:
-        blocks["verdicts"] = "\n".join(
-            f"- **{escape.markdown(title_of(model))}.** {escape.markdown(entry['evidence'])}"
+        verdicts = (
+            f"- **{markdown(title_of(model))}.** {markdown(entry['evidence'])}"
             for model, entry in study.audits.items()
         )
-        parts = [
-            f"[by {by}](supplement/swaps_by_{by}.md)"
-            for by in ("class", "tag")
-            if f"swaps_by_{by}" in blocks
-        ]
-        blocks["parts"] = (
-            f"The same changes: {', '.join(parts)}, and all in [audit.json](audit.json)."
+        blocks["verdicts"] = _Block("\n".join(verdicts))
+        parts = [by for by in ("class", "tag") if f"swaps_by_{by}" in tables]
+        links = ", ".join(f"[by {by}](swaps_by_{by}.md)" for by in parts)
+        blocks["parts"] = _Block(
+            f"The same changes {links}; all are in [audit.json](../audit.json)."
         )
-    for name, title in _PLOTS.items():
+    for name in _CAPTIONS:
         if (folder / "plots" / f"{name}.png").is_file():
-            blocks[f"{name}.png"] = f"![{title}](plots/{name}.png)"
-    parts = [f"# Grounded entailment: {escape.markdown(study.name)}", escape.markdown(study.source)]
-    parts += [lead, _made_by(run), *map(escape.markdown, study.notes)]
-    if summary := list(_in_short(study)):
-        parts += ["## In short", *summary]
-    for heading, names in _SECTIONS.items():
-        if shown := [blocks[name] for name in names if name in blocks]:
-            parts += [f"## {heading}", *shown]
+            link = f"[{name} plot](plots/{name}.png)"
+            blocks[f"{name}.png"] = _Block(_figure(study, name, "../plots"), link)
+    return blocks
+
+
+def _sections(blocks: Mapping[str, _Block]) -> dict[str, list[_Block]]:
+    found = {title: [blocks[n] for n in names if n in blocks] for title, names in _SECTIONS.items()}
+    return {title: shown for title, shown in found.items() if shown}
+
+
+def _details(study: Study, blocks: Mapping[str, _Block]) -> list[str]:
+    parts = [f"# {markdown(study.name)} in detail", markdown(study.source)]
     parts.append(
-        "Numbered tables follow Vu et al. 2018. Every table is also in [tables](tables) or "
-        "[supplement](supplement) as LaTeX and as CSV, which holds the intervals and tests."
+        "[The findings](../README.md) come first. Numbered tables follow Vu et al. 2018; those "
+        "that do not apply to this data are not shown. "
+        + scope_note(study, on_test(study.outcomes))
     )
-    return "\n\n".join(filter(None, parts)) + "\n"
+    for title, shown in _sections(blocks).items():
+        parts += [f"## {title}", *(block.text for block in shown)]
+    return parts
+
+
+def _contents(blocks: Mapping[str, _Block]) -> str:
+    lines = []
+    for title, shown in _sections(blocks).items():
+        anchor = title.lower().replace(" ", "-").replace("?", "").replace("'", "")
+        links = ", ".join(block.link for block in shown if block.link)
+        lines.append(f"- [**{title}**]({_DETAILS}#{anchor}) {links}")
+    return "\n".join(lines)
+
+
+def _front(study: Study, blocks: Mapping[str, _Block], preset: str | None, lead: str) -> list[str]:
+    parts = [f"# Grounded entailment: {markdown(study.name)}", markdown(study.source), lead]
+    parts += ["## Findings", *findings(study)]
+    if preset and study.histories:  # The authors' models cannot be trained again.
+        parts += ["**What to try next**", "\n".join(f"- {x}" for x in next_steps(study, preset))]
+    if "summary.png" in blocks:
+        parts.append(
+            f"{_figure(study, 'summary', 'plots')} For a column of a paper: "
+            "[this figure](plots/summary.pdf) and [its table](supplement/summary.tex)."
+        )
+    if "leaderboard" in blocks:
+        parts += ["## Leaderboard", blocks["leaderboard"].text.removeprefix("**Leaderboard.** ")]
+    parts += ["## More", _contents(blocks), markdown(" ".join(study.notes))]
+    parts.append(
+        "Every table is in [tables](tables) or [supplement](supplement) as LaTeX and as CSV, which "
+        "holds the intervals and tests. [run.json](run.json) has the commit, the settings and the "
+        "inputs' checksums."
+    )
+    return parts
+
+
+def _write_page(path: Path, parts: Sequence[str]) -> None:
+    write_text(path, "\n\n".join(filter(None, parts)) + "\n")
 
 
 def write_report(study: Study, run: dict[str, Any], folder: Path, lead: str = "") -> None:
@@ -139,4 +151,7 @@ def write_report(study: Study, run: dict[str, Any], folder: Path, lead: str = ""
     }
     write_json(folder / "overall.json", overall)
     provenance.FORMAT.write_json(folder / "run.json", run)
-    write_text(folder / "README.md", _page(study, tables + further, run, folder, lead))
+    blocks = _table_blocks(tables, "tables") | _table_blocks(further, "supplement")
+    blocks |= _other_blocks(study, blocks, folder)
+    _write_page(folder / _DETAILS, _details(study, blocks))
+    _write_page(folder / "README.md", _front(study, blocks, run.get("preset"), lead))

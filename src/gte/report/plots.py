@@ -1,4 +1,4 @@
-"""The report's figures. Each takes its numbers from the cells that the tables use."""
+"""The report's figures. They draw the tables' cells, and their captions are in `page.py`."""
 
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
@@ -13,18 +13,18 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gte.core.files import replacing
-from gte.report.accuracy_tables import confusion_cell, is_implausible
+from gte.report.accuracy_tables import confusion_cell, implausible_mark
 from gte.report.audit_tables import SWAPS, change_cell
+from gte.report.leaderboard import summary_rows
 from gte.report.paper import VISUAL
-from gte.report.table import Cell, accuracy_cell, title_of
+from gte.report.table import BLANK, Cell, accuracy_cell, title_of
 from gte.report.tag_tables import tag_accuracy_table
+from gte.scoring.chance import chance
 from gte.scoring.study import Study
 
-WIDTH = 7.0  # inches: both columns of a paper
+WIDTH, COLUMN = 7.0, 3.2  # inches: both columns of a paper, and one
 _BLUE, _ORANGE, _GREEN = sns.color_palette("colorblind", 3)
 _LOOKS = ((_BLUE, "o"), (_ORANGE, "s"), (_GREEN, "^"), ("black", "D"))  # Shape repeats colour.
-_BARS = "Bars are 95% intervals, over images."
-Plot = tuple[Figure, str] | None  # a figure and its footnote, unless the study lacks its input
 
 
 def _panels(count: int, height: float, sharey: bool = False) -> tuple[Figure, list[Axes]]:
@@ -40,6 +40,8 @@ def _dots(
     for (name, cells), offset, (colour, marker) in zip(
         series.items(), offsets, _LOOKS, strict=False
     ):
+        if all(cell is BLANK for cell in cells):
+            continue
         numbers = [(c.value, c.details.get("ci_low"), c.details.get("ci_high")) for c in cells]
         value, low, high = np.array(numbers, dtype=float).T
         y = np.arange(len(rows)) + offset
@@ -53,35 +55,60 @@ def _dots(
 
 
 def _legend(figure: Figure, axes: Axes) -> None:
-    figure.legend(
-        *axes.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False
-    )
+    handles, names = axes.get_legend_handles_labels()
+    figure.legend(handles, names, loc="outside upper center", ncols=5, frameon=False)
+
+
+def _chance_line(axes: Axes, study: Study) -> None:
+    level = chance(next(iter(study.outcomes.values()))["test"])
+    axes.axvline(level, color="0.3", linewidth=0.8, linestyle="--", zorder=1, label="Chance")
 
 
 def _by_split(
-    models: Sequence[str], series: Callable[[str], Mapping[str, Sequence[Cell]]]
+    study: Study, models: Sequence[str], series: Callable[[str], Mapping[str, Sequence[Cell]]]
 ) -> Figure:
-    splits = {s: found for s in ("test", "hard") if (found := series(s))}
-    figure, panels = _panels(len(splits), 1.2 + 0.36 * len(models), sharey=True)
+    splits = {}
+    for split in ("test", "hard"):
+        found = series(split)
+        if any(cell is not BLANK for cells in found.values() for cell in cells):
+            splits[split] = found
+    figure, panels = _panels(len(splits), 1 + 0.36 * len(models), sharey=True)
     for axes, (split, found) in zip(panels, splits.items(), strict=True):
         _dots(axes, split.capitalize(), [title_of(model) for model in models], found)
+        if split == "test":
+            _chance_line(axes, study)
     _legend(figure, panels[0])
     return figure
 
 
-def accuracy(study: Study) -> Plot:
+def summary(study: Study) -> Figure | None:
+    if not (rows := summary_rows(study)):
+        return None
+    figure = Figure((COLUMN, 0.9 + 0.22 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    series = {name: [cells[name] for cells in rows.values()] for name in ("Image", "Blind")}
+    _dots(axes, "", list(map(title_of, rows)), series)
+    _chance_line(axes, study)
+    axes.set_xlabel("Test accuracy (%)")
+    _legend(figure, axes)
+    return figure
+
+
+def accuracy(study: Study) -> Figure | None:
+    classes = study.labels if len(study.labels) < len(_LOOKS) else ()
+
     def series(split: str) -> dict[str, list[Cell]]:
         found = [study.get(model, split) for model in study.outcomes]
         return {
             label.capitalize(): [accuracy_cell(one and one.of_class(label)) for one in found]
-            for label in (*study.labels * (len(study.labels) < len(_LOOKS)), "overall")
+            for label in (*classes, "overall")
         }
 
-    return (_by_split(list(study.outcomes), series), _BARS) if study.outcomes else None
+    return _by_split(study, list(study.outcomes), series) if study.outcomes else None
 
 
-def foils(study: Study) -> Plot:
-    models = [model for model in study.outcomes if study.get(model, "hard_foil")]
+def foils(study: Study) -> Figure | None:
+    models = [m for m in study.outcomes if study.get(m, "test_foil") or study.get(m, "hard_foil")]
 
     def series(split: str) -> dict[str, list[Cell]]:
         if not any(study.get(model, f"{split}_foil") for model in models):
@@ -89,13 +116,16 @@ def foils(study: Study) -> Plot:
         return {
             "Original image": [accuracy_cell(study.get(m, split)) for m in models],
             "Foil": [accuracy_cell(study.get(m, f"{split}_foil")) for m in models],
-            "Blind twin": [accuracy_cell(study.get(study.twins.get(m, ""), split)) for m in models],
+            "Blind twin": [
+                BLANK if m in study.unlike_twin else accuracy_cell(study.twin_on(m, split))
+                for m in models
+            ],
         }
 
-    return (_by_split(models, series), _BARS) if models else None
+    return _by_split(study, models, series) if models else None
 
 
-def audit(study: Study) -> Plot:
+def audit(study: Study) -> Figure | None:
     entries = list(study.audits.values())
     if not entries or "random" not in entries[0]["swaps"]:
         return None
@@ -108,16 +138,16 @@ def audit(study: Study) -> Plot:
     axes.axvline(0, color="0.3", linewidth=0.8, zorder=1)
     axes.set_xlabel("Change in accuracy when the image is swapped (points)")
     _legend(figure, axes)
-    return figure, _BARS
+    return figure
 
 
-def _confusion_text(cell: Cell, implausible: bool) -> str:
+def _confusion_text(cell: Cell, mark: str) -> str:
     low, high = cell.details.get("share_ci_low"), cell.details.get("share_ci_high")
     share = f"{cell.details['share']:.0f}%" if cell.details else ""
-    return "*" * implausible + share + ("" if low is None else f"\n[{low:.0f}, {high:.0f}]")
+    return mark + share + ("" if low is None else f"\n[{low:.0f}, {high:.0f}]")
 
 
-def confusion(study: Study) -> Plot:
+def confusion(study: Study) -> Figure | None:
     found = {f"{m}_hi": one for m in VISUAL if (one := study.get(f"{m}_hi", "hard"))}
     if not found or len(study.labels) > len(_LOOKS):
         return None
@@ -128,7 +158,7 @@ def confusion(study: Study) -> Plot:
     for axes, (model, outcomes) in zip(panels, found.items(), strict=True):
         cells = {(g, p): confusion_cell(outcomes, g, p) for g in labels for p in labels}
         shares = np.array([cell.details.get("share") for cell in cells.values()], dtype=float)
-        texts = np.array([_confusion_text(c, is_implausible(*key)) for key, c in cells.items()])
+        texts = np.array([_confusion_text(c, implausible_mark(*key)) for key, c in cells.items()])
         table = pd.DataFrame(shares.reshape(shape), names, short)
         sns.heatmap(
             table, vmin=0, vmax=100, cmap="Blues", annot=texts.reshape(shape), fmt="", cbar=False,
@@ -137,26 +167,24 @@ def confusion(study: Study) -> Plot:
         axes.set(title=title_of(model), xlabel="Prediction")
         axes.tick_params(labelrotation=0)
     panels[0].set_ylabel("Gold label")
-    return figure, (
-        "Hard split: shares of each gold class, with 95% intervals. * marks implausible errors."
-    )
+    return figure
 
 
-def tags(study: Study) -> Plot:
+def tags(study: Study) -> Figure | None:
     table = tag_accuracy_table(study)
-    if not table.panels:
+    if not (parts := table.printed_panels):
         return None
-    tallest = max(len(panel.rows) for panel in table.panels)
-    figure, panels = _panels(len(table.panels), 1.3 + 0.28 * tallest)
-    for axes, panel in zip(panels, table.panels, strict=True):
+    tallest = max(len(panel.rows) for panel in parts)
+    figure, panels = _panels(len(parts), 1.3 + 0.28 * tallest)
+    for axes, panel in zip(panels, parts, strict=True):
         rows = [f"{row.labels[0]} ({row.cells[0].details.get('n', '–')})" for row in panel.rows]
         series = {name: [r.cells[i] for r in panel.rows] for i, name in enumerate(panel.headings)}
         _dots(axes, panel.name, rows, series)
     _legend(figure, panels[0])
-    return figure, f"Hard split, with numbers of pairs. {_BARS}"
+    return figure
 
 
-def training(study: Study) -> Plot:
+def training(study: Study) -> Figure | None:
     if not (histories := {model: one for model, one in study.histories.items() if len(one)}):
         return None
     columns = min(5, len(histories))
@@ -175,7 +203,7 @@ def training(study: Study) -> Plot:
     for axes in panels[len(histories) :]:
         axes.remove()
     _legend(figure, panels[0])
-    return figure, "Training accuracy is with dropout on. With several seeds, bands span them."
+    return figure
 
 
 def write_plots(study: Study, folder: Path) -> None:
@@ -188,12 +216,11 @@ def write_plots(study: Study, folder: Path) -> None:
     }
     with replacing(folder) as partial, rc_context(style):
         partial.mkdir()
-        for draw in (accuracy, foils, audit, confusion, tags, training):
-            if plot := draw(study):
-                figure, footnote = plot
-                text = textwrap.fill(f"{footnote} {study.source}", 135)
-                figure.supxlabel(text, fontsize=6.5, color="0.3")
-                figure.savefig(
-                    partial / f"{draw.__name__}.png", dpi=150, metadata={"Software": None}
-                )
-                figure.savefig(partial / f"{draw.__name__}.pdf", metadata={"CreationDate": None})
+        for draw in (summary, accuracy, foils, audit, confusion, tags, training):
+            if figure := draw(study):
+                # A picture has no caption, so the file itself records which data made it.
+                file = partial / draw.__name__
+                png = {"Software": None, "Description": study.source}
+                figure.savefig(f"{file}.png", dpi=150, metadata=png)
+                pdf = {"CreationDate": None, "Subject": study.source}
+                figure.savefig(f"{file}.pdf", metadata=pdf)

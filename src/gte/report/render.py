@@ -33,12 +33,11 @@ def _is_text(panels: Sequence[Panel]) -> list[bool]:
         cells = (row.cells[column] for row in panel.rows)
         return any(isinstance(cell.value, str) and cell.text[:1].isalpha() for cell in cells)
 
-    return [
-        flag
-        for panel in panels
-        for flag in [True] * len(panel.stubs)
-        + [holds_words(panel, column) for column in range(len(panel.columns))]
-    ]
+    flags = []
+    for panel in panels:
+        flags += [True] * len(panel.stubs)
+        flags += [holds_words(panel, column) for column in range(len(panel.columns))]
+    return flags
 
 
 def markdown_grid(rows: Sequence[Sequence[str]], flush_left: Sequence[bool]) -> str:
@@ -50,9 +49,9 @@ def markdown_grid(rows: Sequence[Sequence[str]], flush_left: Sequence[bool]) -> 
 
 def as_markdown(table: Table, source: str | None) -> str:
     parts = [f"**{table.heading}.** {escape.markdown(table.caption)}"]
-    if table.panels:
-        header = [name for panel in table.panels for name in (*panel.stubs, *panel.headings)]
-        parts.append(markdown_grid([header, *_body(table.panels)], _is_text(table.panels)))
+    if panels := table.printed_panels:
+        header = [name for panel in panels for name in (*panel.stubs, *panel.headings)]
+        parts.append(markdown_grid([header, *_body(panels)], _is_text(panels)))
     parts += [escape.markdown(note) for note in (*table.notes, source) if note]
     return "\n\n".join(parts) + "\n"
 
@@ -85,11 +84,11 @@ def _tabular(panels: Sequence[Panel]) -> list[str]:
 def as_latex(table: Table, source: str) -> str:
     """A float that needs no package. It uses booktabs' rules and graphicx's scaling if loaded."""
     lines = [r"\begin{table}[htbp]", r"\centering\small"]
-    if table.panels:
+    if panels := table.printed_panels:
         lines += [rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")]
-        if sum(len(panel.stubs) + len(panel.columns) for panel in table.panels) > _WIDE:
+        if sum(len(panel.stubs) + len(panel.columns) for panel in panels) > _WIDE:
             lines.append(r"\footnotesize\setlength{\tabcolsep}{3pt}")
-        lines += [r"\sbox0{%", *_tabular(table.panels), "}"]
+        lines += [r"\sbox0{%", *_tabular(panels), "}"]
         lines.append(
             r"\ifdefined\resizebox\resizebox{\ifdim\wd0>\linewidth\linewidth\else\wd0\fi}{!}"
             r"{\usebox0}\else\usebox0\fi"

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gte.core.schema import LABELS
+from gte.report.accuracy_tables import stand_in_notes
 from gte.report.audit_tables import audit_tables
-from gte.report.data_tables import missing
-from gte.report.leaderboard import leaderboard
+from gte.report.gaps import INTERVALS, left_out, on_test, scope_note, twin_notes
+from gte.report.leaderboard import leaderboard, summary
 from gte.report.table import (
     BLANK,
     Cell,
@@ -16,6 +17,7 @@ from gte.report.table import (
     accuracy_cell,
     count_cell,
     estimate_cell,
+    legend_of,
     p_cell,
     plain_columns,
     title_of,
@@ -23,11 +25,13 @@ from gte.report.table import (
 )
 from gte.scoring.comparison import compare
 from gte.scoring.outcomes import Outcomes
+from gte.scoring.seeds import scope_of
 from gte.scoring.significance import holm
 from gte.scoring.study import Study
 from gte.tagging.tags import IMAGE_ONLY
 
-_INTERVALS = "Brackets hold 95% intervals, by a bootstrap over images."
+Contrast = tuple[list[str], Outcomes | None, Outcomes | None]  # a row's labels, A and B
+_GAIN_COLUMNS = ("Gain", "Helped", "Hurt")
 
 
 def _models(study: Study) -> Table:
@@ -37,13 +41,9 @@ def _models(study: Study) -> Table:
         for model in study.outcomes
     ]
     panel = Panel("", ["Model"], plain_columns(*map(str.capitalize, splits)), rows)
-    legend = "[H] reads only the hypothesis, [H+I] adds the image, and [both] grounds P and H."
-    return Table(
-        "models",
-        "Overall accuracy (%) of every model.",
-        [panel],
-        [_INTERVALS, legend, *missing(study, [(m, "test") for m in study.left_out])],
-    )
+    notes = [INTERVALS, scope_note(study, on_test(study.outcomes)), *legend_of(study.outcomes)]
+    notes = [" ".join(notes), *left_out(study, study.left_out)]
+    return Table("models", "Overall accuracy (%) of every model.", [panel], notes)
 
 
 def _further_scores(study: Study) -> list[Table]:
@@ -69,23 +69,83 @@ def _contrasts(
     table: Table,
     stubs: list[str],
     names: tuple[str, str, str],
-    contrasts: Iterable[tuple[list[str], Outcomes | None, Outcomes | None]],
+    contrasts: Iterable[Contrast],
+    same_runs: bool = False,
 ) -> list[Table]:
     """A row for each A against B that exists. Holm's family is the table."""
-    found = [(labels, compare(a, b)) for labels, a, b in contrasts if a and b]
+    present = [(labels, a, b) for labels, a, b in contrasts if a and b]
+    found = [compare(a, b, same_runs) for _, a, b in present]
+    adjusted = holm([one.p_value for one in found])
     rows = []
-    for (labels, one), adjusted in zip(found, holm([one.p_value for _, one in found]), strict=True):
+    for (labels, _, _), one, p_holm in zip(present, found, adjusted, strict=True):
         change = estimate_cell(one.difference)
-        change = replace(change, text="+" * (one.difference.mean > 0) + change.text)
+        if one.difference.mean > 0:
+            change = replace(change, text=f"+{change.text}")
         counts = (count_cell(sum(only) / len(only)) for only in (one.only_a, one.only_b))
         flipped = Cell(f"{one.flipped:.1f}", one.flipped)
-        cells = [with_interval(change), *counts, flipped, p_cell(one.p_value), p_cell(adjusted)]
+        cells = [with_interval(change), *counts, flipped, p_cell(one.p_value), p_cell(p_holm)]
         rows.append(Row(labels, cells))
-    notes = [_INTERVALS, "p is the exact McNemar test's; Holm corrects for this table's rows."]
-    if any(len(one.only_a) > 1 for _, one in found):
-        notes.append("Over several runs, counts are means, and p is the largest of the runs'.")
-    columns = plain_columns(*names, "Answers changed (%)", "p", "Holm")
-    return [replace(table, panels=[Panel("", stubs, columns, rows)], notes=notes)] if rows else []
+    if not rows:
+        return []
+    runs = [len(side.seeds) for _, *sides in present for side in sides]
+    key = [INTERVALS, scope_of(*runs)]
+    if min(runs) == 1:
+        key.append("Between single runs, p is the exact McNemar test's.")
+    if max(runs) > 1:
+        key.append("Counts are means over runs, and ± is the standard deviation over seeds.")
+    key.append("Holm corrects for this table's rows.")
+    panel = Panel("", stubs, plain_columns(*names, "Answers changed (%)", "p", "Holm"), rows)
+    return [replace(table, panels=[panel], notes=[" ".join(key), *table.notes])]
+
+
+def _gains(study: Study) -> list[Table]:
+    contrasts: list[Contrast] = [
+        ([title_of(m), title_of(twin), split], study.get(m, split), study.twin_on(m, split))
+        for split in ("test", "hard")
+        for m, twin in study.twins.items()
+    ]
+    notes = twin_notes(study)
+    if any(twin in study.hard_from and study.get(twin, "hard") for twin in study.twins.values()):
+        notes.append(
+            "There is no gain over a hypothesis-only twin on hard: that split is such a model's "
+            "errors, so mere noise would gain there."
+        )
+    caption = "Does the image help? Each visual model's accuracy minus its twin's."
+    stubs = ["Model", "Blind twin", "Split"]
+    return _contrasts(Table("gains", caption, [], notes), stubs, _GAIN_COLUMNS, contrasts)
+
+
+def _gains_by_image(study: Study) -> list[Table]:
+    parts, images = study.by_familiarity(), study.pairs["test"]["image_id"]
+    if "seen" not in parts:
+        return []
+    contrasts: list[Contrast] = []
+    for model, twin in study.twins.items():
+        own, blind = study.outcomes[model]["test"], study.outcomes[twin]["test"]
+        for name, keep in parts.items():
+            labels = [title_of(model), title_of(twin), name]
+            contrasts.append((labels, own.where(keep), blind.where(keep)))
+    caption = (
+        "The gain on test pairs whose image was seen in training, and on the rest. "
+        f"{images[parts['seen']].nunique():,} of the {images.nunique():,} test images were seen."
+    )
+    table = Table("gains_by_image", caption, [], twin_notes(study))
+    return _contrasts(table, ["Model", "Blind twin", "Images"], _GAIN_COLUMNS, contrasts)
+
+
+def _foils(study: Study) -> list[Table]:
+    cases = [(model, split) for split in ("test", "hard") for model in study.outcomes]
+    caption = (
+        "Accuracy with foils minus that without. A loss may be the foil's harm, and not the right "
+        "image's help."
+    )
+    return _contrasts(
+        Table("foils", caption, [], stand_in_notes(study, cases)),
+        ["Model", "Split"],
+        ("Change", "Only foil right", "Only original right"),
+        (([title_of(m), s], study.get(m, f"{s}_foil"), study.get(m, s)) for m, s in cases),
+        same_runs=True,
+    )
 
 
 def _control(study: Study) -> list[Table]:
@@ -106,32 +166,18 @@ def _control(study: Study) -> list[Table]:
     ]
     panel = Panel("", ["Model", "Twin"], plain_columns("Blind twin", "Own image", "Foil"), rows)
     caption = "Accuracy (%) on the test pairs whose label only the image decides."
-    return [Table("control", caption, [panel])]
+    return [Table("control", caption, [panel], stand_in_notes(study, on_test(study.twins)))]
 
 
 def supplement(study: Study) -> list[Table]:
-    cases = [(m, twin, split) for split in ("test", "hard") for m, twin in study.twins.items()]
-    gains = _contrasts(
-        Table("gains", "Does the image help? Each visual model's accuracy minus its twin's.", []),
-        ["Model", "Blind twin", "Split"],
-        ("Gain", "Helped", "Hurt"),
-        (
-            ([title_of(m), title_of(t), s], study.get(m, s), study.twin_on(m, s))
-            for m, t, s in cases
-        ),
-    )
-    foils = _contrasts(
-        Table("foils", "Does the model look? Accuracy with foils minus that without.", []),
-        ["Model", "Split"],
-        ("Change", "Only foil right", "Only original right"),
-        (([title_of(m), s], study.get(m, f"{s}_foil"), study.get(m, s)) for m, _, s in cases),
-    )
     return [
         leaderboard(study),
+        summary(study),
         _models(study),
         *_further_scores(study),
-        *gains,
-        *foils,
+        *_gains(study),
+        *_gains_by_image(study),
+        *_foils(study),
         *_control(study),
         *audit_tables(study),
     ]

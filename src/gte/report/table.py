@@ -1,6 +1,6 @@
 """A table as data, apart from the formats that it is written in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,15 @@ _VISUAL_TITLES = {
     "siglip": "SigLIP",
     "siglip_esim": "SigLIP-ESIM",
 }
+_VARIANTS = {
+    "": "",
+    "_both": " [both]",
+    "_hi": " [H+I]",
+    "_blind": " [blind]",
+    "_both_blind": " [both, blind]",
+    "_hi_blind": " [H+I, blind]",
+    "_shuffled": " [shuffled]",
+}
 _TITLES = {  # Any other model goes by its name.
     "lstm_h": "LSTM [H]",
     "lstm": "LSTM",
@@ -30,18 +39,26 @@ _TITLES = {  # Any other model goes by its name.
     **{
         name + suffix: title + note
         for name, title in _VISUAL_TITLES.items()
-        for suffix, note in {"": "", "_both": " [both]", "_hi": " [H+I]"}.items()
+        for suffix, note in _VARIANTS.items()
     },
 }
+_LEGEND = {
+    "[H]": "[H] reads only the hypothesis.",
+    "[H+I": "[H+I] reads the hypothesis and the image, and no premise.",
+    "[both": "[both] grounds the premise as well as the hypothesis.",
+    "blind]": "[blind] is the same network on a constant image.",
+    "shuffled]": "[shuffled] was trained on shuffled images.",
+}
+
+
+def legend_of(models: Iterable[str]) -> list[str]:
+    """What the brackets in these models' titles mean."""
+    titles = " ".join(map(title_of, models))
+    return [meaning for mark, meaning in _LEGEND.items() if mark in titles]
 
 
 def title_of(model: str) -> str:
     return _TITLES.get(model, model)
-
-
-def title_of_tag(tag: str) -> str:
-    words = tag.replace("_", " ")
-    return words.title().replace("Np", "NP") if tag.isupper() else words
 
 
 @dataclass(frozen=True)
@@ -71,6 +88,14 @@ class Panel:
     def headings(self) -> list[str]:
         return [f"{group} {name}".strip() for group, name in self.columns]
 
+    def without_blanks(self) -> "Panel":
+        """Without the rows and columns that hold nothing."""
+        rows = [row for row in self.rows if any(cell.value is not None for cell in row.cells)]
+        places = range(len(self.columns))
+        kept = [at for at in places if any(row.cells[at].value is not None for row in rows)]
+        rows = [Row(row.labels, [row.cells[at] for at in kept]) for row in rows]
+        return Panel(self.name, self.stubs, [self.columns[at] for at in kept], rows)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -78,6 +103,17 @@ class Table:
     caption: str
     panels: Sequence[Panel]  # side by side; none if the input is missing, and then notes say which
     notes: Sequence[str] = ()
+    has_subject: bool = True  # False if its cells are there, but not what they are meant to show
+
+    @property
+    def printed_panels(self) -> list[Panel]:
+        """What Markdown and LaTeX show. The CSV keeps its blanks, so that its columns stay."""
+        panels = (panel.without_blanks() for panel in self.panels)
+        return [panel for panel in panels if panel.rows]
+
+    @property
+    def applies(self) -> bool:
+        return self.has_subject and bool(self.printed_panels)
 
     @property
     def heading(self) -> str:
@@ -144,11 +180,10 @@ def with_interval(cell: Cell) -> Cell:
     )
 
 
-def change_details(comparison: Comparison) -> dict[str, Any]:
-    low, high = comparison.difference.low, comparison.difference.high
-    return {
-        "change": comparison.difference.mean,
-        "change_ci_low": low,
-        "change_ci_high": high,
-        "p_mcnemar": comparison.p_value,
-    }
+def change_details(comparison: Comparison | None) -> dict[str, Any]:
+    """Blank without a comparison. `p_mcnemar` is release 0.2's name for `p_value`."""
+    names = ("change", "change_ci_low", "change_ci_high", "p_mcnemar", "p_value")
+    if comparison is None:
+        return dict.fromkeys(names)
+    change, p = comparison.difference, comparison.p_value
+    return dict(zip(names, (change.mean, change.low, change.high, p, p), strict=True))

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from gte.report.data_tables import (
     BIMPMS_ON_HARD,
+    NO_BIMPMS,
     NO_MANUAL_TAGS,
     covered,
     credit,
     hard_against_test,
-    missing,
     share_cell,
 )
+from gte.report.gaps import scope_note
 from gte.report.table import (
     BLANK,
     Cell,
@@ -24,12 +25,11 @@ from gte.report.table import (
     p_claim,
     p_text,
     plain_columns,
-    title_of_tag,
 )
 from gte.scoring.comparison import compare
 from gte.scoring.significance import ALPHA, ChiSquare, chi_square, holm
 from gte.scoring.study import Study
-from gte.tagging.tags import AUTOMATIC, JUDGEMENTS, PHENOMENA, Tags
+from gte.tagging.tags import AUTOMATIC, JUDGEMENTS, PHENOMENA, Tags, title_of_tag
 
 MANUAL_PANEL, AUTOMATIC_PANEL = "Manual tags", "Automatic tags"
 _LEGEND = (
@@ -45,6 +45,7 @@ class _Tested:
     cells: list[Cell]
     test: ChiSquare | None = None
     baseline: Cell = BLANK
+    holds_over_seeds: bool = True  # The paper's test knows nothing of seeds.
 
 
 def _rows(tested: dict[str, _Tested], notes: list[str]) -> list[Row]:
@@ -60,14 +61,14 @@ def _rows(tested: dict[str, _Tested], notes: list[str]) -> list[Row]:
     rows = []
     for (tag, row), own in zip(tested.items(), details, strict=True):
         last, arrow = row.cells[-1], ""
-        if own.get("p_chi2") is not None and own["p_chi2"] < ALPHA:
+        if own.get("p_chi2") is not None and own["p_chi2"] < ALPHA and row.holds_over_seeds:
             assert isinstance(last.value, float) and isinstance(row.baseline.value, float)  # noqa: PT018
             arrow = "↑" if last.value > row.baseline.value else "↓"
             notes.append(
                 f"{arrow} {title_of_tag(tag)}: {p_claim(own['p_chi2'])}, "
                 f"and {p_text(own['p_chi2_holm'])} after Holm's correction."
             )
-        text = arrow + last.text + "†" * bool(own.get("small_counts"))
+        text = arrow + last.text + ("†" if own.get("small_counts") else "")
         marked = Cell(text, last.value, own | {"arrow": arrow})
         rows.append(Row([title_of_tag(tag)], [*row.cells[:-1], marked]))
     return rows
@@ -101,10 +102,10 @@ def _tag_table(
             panels.append(Panel(name, [name], columns, _rows(tested, notes)))
         test, hard = (len(covered(tags, pairs)) for pairs in study.pairs.values())
         sources.append(f"{name}: {credit(tags)}, on {test:,} test and {hard:,} hard pairs.")
-        for reason in dict.fromkeys(tags.not_computed.values()):
-            which = [title_of_tag(tag) for tag, why in tags.not_computed.items() if why == reason]
-            sources.append(f"Not computed: {', '.join(which)}. {reason}")
-    return replace(table, panels=panels, notes=notes + sources if panels else sources)
+        sources += tags.why_not_computed()
+    return replace(
+        table, panels=panels, notes=[*notes, *table.notes, *sources] if panels else sources
+    )
 
 
 def frequency_table(study: Study) -> Table:
@@ -123,14 +124,15 @@ def frequency_table(study: Study) -> Table:
         "against the rest, which unlike the whole does not contain it."
     )
     columns = [(split, name) for split in ("Test", "Hard") for name in ("Freq", "%")]
-    return _tag_table(study, Table("table04", caption, []), columns, measure)
+    table = Table("table04", caption, [], has_subject=not study.pairs["hard"].empty)
+    return _tag_table(study, table, columns, measure)
 
 
 def tag_accuracy_table(study: Study) -> Table:
     table = Table("table07", "Accuracy (%) of BiMPM and V-BiMPM on the hard split, by tag.", [])
     blind, visual = study.get("bimpm", "hard"), study.get("v_bimpm", "hard")
     if blind is None or visual is None:
-        return replace(table, notes=missing(study, BIMPMS_ON_HARD))
+        return replace(table, notes=[NO_BIMPMS])
 
     def measure(tags: Tags, tag: str) -> _Tested | None:
         having = tags.having(tag, blind.pairs["pair_id"])
@@ -138,9 +140,14 @@ def tag_accuracy_table(study: Study) -> Table:
             return None
         a, b = blind.where(having), visual.where(having)
         first, second = accuracy_cell(a, 0), accuracy_cell(b, 0)
-        second = replace(second, details=second.details | change_details(compare(b, a)))
+        found = compare(b, a)
+        second = replace(second, details=second.details | change_details(found))
         # Over several runs the counts are means, since runs are not further pairs.
         test = chi_square(a.right.sum(1).mean(), len(a), b.right.sum(1).mean(), len(b))
-        return _Tested([first, second], test, first)
+        return _Tested([first, second], test, first, found.difference.runs == 1 or found.is_clear)
 
+    notes = [scope_note(study, BIMPMS_ON_HARD)]
+    if max(len(blind.seeds), len(visual.seeds)) > 1:
+        notes.append("An arrow also needs the difference to be clear with that spread included.")
+    table = replace(table, notes=notes)
     return _tag_table(study, table, plain_columns("BiMPM", "V-BiMPM"), measure)

@@ -1,47 +1,59 @@
-"""Two models on the same pairs."""
+"""Two models on the same pairs, or one model under two conditions."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from gte.core.errors import UserError
 from gte.scoring.bootstrap import Estimate, estimate
 from gte.scoring.outcomes import Outcomes
-from gte.scoring.significance import mcnemar
+from gte.scoring.significance import ALPHA, mcnemar
 
 
 @dataclass(frozen=True)
 class Comparison:
-    only_a: list[int]  # for each run, the pairs that A alone gets right
+    seeds: list[tuple[str, str]]  # the runs of A and B that are set side by side
+    only_a: list[int]  # for each of those, the pairs that A alone gets right
     only_b: list[int]
     difference: Estimate  # A's accuracy minus B's, in points
     flipped: float  # the percentage of predictions that differ
 
     @property
     def p_values(self) -> list[float]:
+        """McNemar's, each about two checkpoints."""
         return [mcnemar(a, b) for a, b in zip(self.only_a, self.only_b, strict=True)]
 
     @property
     def p_value(self) -> float:
-        """A difference must hold in every run: this is the largest p, or 1 if signs disagree."""
-        signs = np.sign(np.subtract(self.only_a, self.only_b))
-        return max(self.p_values) if signs.min() == signs.max() else 1.0
+        """The interval's own if there are several runs, and else McNemar's."""
+        with_seeds = self.difference.p_value
+        return self.p_values[0] if with_seeds is None else with_seeds
+
+    @property
+    def is_clear(self) -> bool:
+        """McNemar's test takes pairs as independent, so the interval must show it too."""
+        return self.p_value < ALPHA and (self.difference.low > 0 or self.difference.high < 0)
 
 
-def compare(a: Outcomes, b: Outcomes) -> Comparison:
-    """Runs are paired in order; a single run is paired with each of the other side's."""
+def compare(a: Outcomes, b: Outcomes, same_runs: bool = False) -> Comparison:
+    """The runs of two models are independent samples, whatever their seeds are called.
+
+    With `same_runs`, both sides are the same checkpoints, and each is compared with itself.
+    """
     if a.pairs["pair_id"].tolist() != b.pairs["pair_id"].tolist():
         raise ValueError("the two sides cover different pairs")
-    if len(a.seeds) != len(b.seeds) and 1 not in (len(a.seeds), len(b.seeds)):
-        raise UserError(
-            f"{len(a.seeds)} runs cannot be paired with {len(b.seeds)}.", "Choose one with --seed."
-        )
-    gain = a.right.astype(int) - b.right
+    # Either way each run counts equally, so the means and the interval do not depend on this.
+    runs = range(len(a.seeds)), range(len(b.seeds))
+    in_order = same_runs or len(a.seeds) == len(b.seeds)
+    of_a, of_b = np.array(list(zip(*runs, strict=True) if in_order else product(*runs))).T
+    gain = a.right[of_a].astype(int) - b.right[of_b]
+    by_run = [gain.mean(1)] if same_runs else [a.right.mean(1), b.right.mean(1)]
     return Comparison(
+        seeds=[(a.seeds[i], b.seeds[j]) for i, j in zip(of_a, of_b, strict=True)],
         only_a=(gain > 0).sum(1).tolist(),
         only_b=(gain < 0).sum(1).tolist(),
-        difference=estimate(gain, a.pairs["image_id"]),
-        flipped=100 * float((a.predicted != b.predicted).mean()),
+        difference=estimate(gain, a.pairs["image_id"], by_run),
+        flipped=100 * float((a.predicted[of_a] != b.predicted[of_b]).mean()),
     )
 
 

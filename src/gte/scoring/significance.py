@@ -1,10 +1,9 @@
-"""Pearson's chi-square test, the exact McNemar test and Holm's correction."""
+"""Tests of significance. Their libraries load slowly, so each is imported where it is used."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, chdtrc
 
 ALPHA = 0.05
 SMALLEST_EXPECTED = 5
@@ -19,30 +18,30 @@ class ChiSquare:
 
 def chi_square(hits_a: float, size_a: float, hits_b: float, size_b: float) -> ChiSquare:
     """Do two proportions differ? No continuity correction, as in the paper."""
-    observed = np.array([[hits_a, size_a - hits_a], [hits_b, size_b - hits_b]], dtype=float)
-    expected = np.outer(observed.sum(1), observed.sum(0)) / max(observed.sum(), 1)
-    if not expected.all():
+    from scipy.stats import chi2_contingency
+
+    observed = np.array([[hits_a, size_a - hits_a], [hits_b, size_b - hits_b]])
+    if not (observed.sum(0).all() and observed.sum(1).all()):
         return ChiSquare(None, None, True)
-    statistic = float(((observed - expected) ** 2 / expected).sum())
-    small = bool(expected.min() < SMALLEST_EXPECTED)
-    return ChiSquare(statistic, float(chdtrc(1, statistic)), small)
+    found = chi2_contingency(observed, correction=False)
+    small = bool(found.expected_freq.min() < SMALLEST_EXPECTED)
+    return ChiSquare(float(found.statistic), float(found.pvalue), small)
 
 
 def mcnemar(only_a: int, only_b: int) -> float:
-    """Two-sided, from the numbers of pairs that only one model gets right."""
-    if only_a == only_b:
-        return 1.0
-    return min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
+    """Exact and two-sided, from the numbers of pairs that only one model gets right."""
+    from statsmodels.stats import contingency_tables
+
+    return float(contingency_tables.mcnemar([[0, only_a], [only_b, 0]], exact=True).pvalue)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Adjusted p-values. None stands for no test, and does not count towards the family."""
-    tested = sorted((p, position) for position, p in enumerate(p_values) if p is not None)
-    adjusted: list[float | None] = [None] * len(p_values)
-    floor = 0.0
-    for rank, (p, position) in enumerate(tested):
-        floor = adjusted[position] = max(floor, min(1.0, p * (len(tested) - rank)))
-    return adjusted
+    from statsmodels.stats.multitest import multipletests
+
+    tested = [p for p in p_values if p is not None]
+    adjusted = iter(multipletests(tested, method="holm")[1].tolist() if tested else [])
+    return [None if p is None else next(adjusted) for p in p_values]
 
 
 def randomisation(counts: np.ndarray) -> float:

@@ -1,7 +1,7 @@
 """Everything that a report is computed from, whoever made the predictions."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from gte.corpus.describe import (
 )
 from gte.corpus.prepare import NO_HARD
 from gte.scoring.outcomes import Outcomes, codes, in_seed_order
+from gte.scoring.seeds import spreads_of
 from gte.tagging.tag_sets import TagSets
 
 _SEEN_BEFORE = (
@@ -42,34 +43,59 @@ class Study:
     counts: dict[str, dict[str, int]]  # by split and label
     pairs: dict[str, pd.DataFrame]  # test and hard
     outcomes: dict[str, dict[str, Outcomes]]  # by model and split
-    twins: dict[str, str]  # each visual model's blind twin
+    twins: dict[str, str]  # each visual model's blind twin, if it has one that ran
     tags: TagSets
     histories: dict[str, pd.DataFrame] = field(default_factory=dict)
     labels: tuple[str, ...] = LABELS
-    left_out: dict[str, str] = field(
-        default_factory=dict
-    )  # models that the data cannot run, and why
+    left_out: dict[str, str] = field(default_factory=dict)  # models that were asked for, and why
     audits: dict[str, dict[str, Any]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # how the data departs from V-SNLI
-    hard_from: tuple[str, ...] = ()  # the models whose errors are the hard split
+    hard_from: tuple[str, ...] = ()  # the hypothesis-only models, the kind that defines hard
     premise_free: tuple[str, ...] = ()  # the models that read no premise
     caveats: list[str] = field(default_factory=list)  # about the models
     costs: dict[str, TrainingSummary] = field(default_factory=dict)
+    # The other visual models, each with the twin that did not run, or None if it has no twin.
+    missing_twins: dict[str, str | None] = field(default_factory=dict)
+    unlike_twin: tuple[str, ...] = ()  # the models whose twin is another architecture
+    controls: dict[str, str] = field(default_factory=dict)  # the same models on shuffled images
+    trained_on: frozenset[str] | None = None  # the training split's images, where known
+    has_premises: bool = True
+
+    @property
+    def visual(self) -> list[str]:
+        return [m for m in self.outcomes if m in self.twins or m in self.missing_twins]
 
     def get(self, model: str, split: str) -> Outcomes | None:
         return self.outcomes.get(model, {}).get(split)
 
+    def baseline_on(self, model: str, split: str) -> Outcomes | None:
+        """None for a hypothesis-only model on hard, where mere noise would gain over it."""
+        return None if split == "hard" and model in self.hard_from else self.get(model, split)
+
     def twin_on(self, model: str, split: str) -> Outcomes | None:
-        """None on a hard split made of that twin's errors, where any other model would beat it."""
-        twin = self.twins.get(model, "")
-        return None if split == "hard" and twin in self.hard_from else self.get(twin, split)
+        return self.baseline_on(self.twins.get(model, ""), split)
+
+    def by_familiarity(self) -> dict[str, np.ndarray]:
+        """Masks of the test pairs whose image is in the training split, and of the rest."""
+        if self.trained_on is None:
+            return {}
+        seen = self.pairs["test"]["image_id"].isin(self.trained_on).to_numpy()
+        return {name: mask for name, mask in (("seen", seen), ("unseen", ~seen)) if mask.any()}
+
+    def runs(self, models: Iterable[str], split: str = "test") -> list[int]:
+        return [len(found.seeds) for model in models if (found := self.get(model, split))]
 
     def metrics(self) -> dict[str, dict[str, Any]]:
         return {model: scores(splits) for model, splits in self.outcomes.items()}
 
 
 def scores(splits: Mapping[str, Outcomes]) -> dict[str, Any]:
-    return {split: outcomes.score() for split, outcomes in splits.items()}
+    """With several runs a score also has their spread, for the regression gate."""
+    found = {split: outcomes.score() for split, outcomes in splits.items()}
+    for split, outcomes in splits.items():
+        for spread in spreads_of(outcomes.right.mean(1)):
+            found[split] |= {"runs": spread.runs, "sd": round(spread.sd, 4)}
+    return found
 
 
 def scored_pairs(paths: Paths) -> dict[str, pd.DataFrame]:
@@ -144,6 +170,21 @@ def _about(plan: Plan, summary: dict[str, Any]) -> list[str]:
     return lines
 
 
+def _sees_its_image(entry: Mapping[str, Any]) -> bool:
+    settings = entry.get("settings") or {}
+    blinded = settings.get("constant_image") or settings.get("shuffle_images")
+    return Grounding(entry["grounding"]).reads_image and not blinded
+
+
+def _left_out(plan: Plan, task: Task) -> dict[str, str]:
+    """The models that are switched on and suit the data, but cannot run."""
+    found = {}
+    for name, entry in plan["run"]["models"].items():
+        if name in plan["models_left_out"] and not task.obstacle(Grounding(entry["grounding"])):
+            found[name] = plan["models_left_out"][name]
+    return found
+
+
 def load_study(paths: Paths, audited: bool = False) -> Study:
     """With `audited`, it holds the report's audit.json."""
     plan, task = read_plan(paths.plan("study")), Task.read(paths.task)
@@ -159,7 +200,10 @@ def load_study(paths: Paths, audited: bool = False) -> Study:
         if len(pairs["hard"]):
             source += " Hard is the test pairs that a hypothesis-only LSTM gets wrong."
     counts["hard"] = {label: int((pairs["hard"]["label"] == label).sum()) for label in task.labels}
-    groundings = {name: Grounding(entry["grounding"]) for name, entry in models.items()}
+    premise_free = [m for m in models if not Grounding(models[m]["grounding"]).reads_premise]
+    visual = [name for name, entry in models.items() if _sees_its_image(entry)]
+    twins = {name: plan["twins"].get(name) for name in visual}
+    trained_on = frozenset(read_pairs(paths.pairs("train"), ["image_id"])["image_id"])
     return Study(
         name=paths.dataset,
         source=source,
@@ -167,17 +211,19 @@ def load_study(paths: Paths, audited: bool = False) -> Study:
         counts=counts,
         pairs={split: pairs[split] for split in ("test", "hard")},
         outcomes=outcomes,
-        twins={name: twin for name, twin in plan["twins"].items() if twin in models},
+        twins={name: twin for name, twin in twins.items() if twin in models},
+        missing_twins={name: twin for name, twin in twins.items() if twin not in models},
+        controls={name: other for name, other in plan["controls"].items() if other in models},
         costs={name: cost for name in models if (cost := TrainingSummary.read(paths.cost(name)))},
         tags=TagSets.read(paths.tags),
         histories={name: pd.read_csv(paths.history(name)) for name in models},
         labels=task.labels,
-        left_out=plan["models_left_out"],
+        left_out=_left_out(plan, task),
         audits=json.loads((paths.reports / "audit.json").read_bytes()) if audited else {},
         notes=notes,
-        premise_free=tuple(name for name, one in groundings.items() if not one.reads_premise),
+        premise_free=tuple(premise_free),
         caveats=[_SEEN_BEFORE] if "siglip_text" in plan["feature_stages"] else [],
-        hard_from=()
-        if "hard" in summary["splits"]
-        else tuple(name for name, one in groundings.items() if one is Grounding.H),
+        hard_from=tuple(name for name in premise_free if name not in visual),
+        trained_on=trained_on if task.images else None,
+        has_premises=task.premises,
     )

@@ -22,6 +22,7 @@ class AuditSettings(Section):
 
 
 def random_swaps(image_ids: Iterable[str], settings: AuditSettings) -> dict[str, dict[str, str]]:
+    """Permutations of one split's images, so that its set of pictures stays as it is."""
     images, numbers = set(image_ids), range(1, settings.swaps + 1)
     return {f"random-{n}": derangement(images, settings.seed, n) for n in numbers}
 

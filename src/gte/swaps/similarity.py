@@ -34,7 +34,8 @@ def _search(
         names = images[start : start + block]
         cosines = (sign * _unit_vectors(store, names)) @ others.T
         itself = candidates.get_indexer(pd.Index(names))
-        cosines[itself >= 0, itself[itself >= 0]] = np.inf
+        is_candidate = itself >= 0
+        cosines[is_candidate, itself[is_candidate]] = np.inf
         foils = {"foil_id": candidates[cosines.argmin(1)], "cosine": sign * cosines.min(1)}
         found.append(pd.DataFrame({"image_id": names, **foils}))
     return pd.concat(found, ignore_index=True)

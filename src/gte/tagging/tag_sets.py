@@ -6,7 +6,6 @@ from pathlib import Path
 import pandas as pd
 
 from gte.artifacts.formats import Format
-from gte.core.console import note
 from gte.corpus.find_files import find_tags
 from gte.corpus.gold import known_pairs
 from gte.tagging.tagger import tag_pairs
@@ -28,21 +27,23 @@ class TagSets:
         known = known_pairs(folder)
 
         def read(kind: str) -> Tags | None:
-            path, names = find_tags(folder, kind), FILE_KINDS[kind]
-            if path is None:
-                return None
-            tags = read_tags(path, names, known)
-            if own := sorted(tags.names() - set(names)):
-                note(f"{path.name} has tags that the paper lacks: {', '.join(own)}.")
-            return tags
+            path = find_tags(folder, kind)
+            return read_tags(path, FILE_KINDS[kind], known) if path else None
 
         auto = read("auto")
         if auto is None:
             place = wordnet_folder(wordnet, folder)
             auto = tag_pairs(pairs.drop_duplicates("pair_id"), WordNet(place) if place else None)
-        for tag, reason in auto.not_computed.items():
-            note(f"{tag} is not computed: {reason}")
         return cls(auto, read("manual"), read("hurt"))
+
+    def remarks(self) -> list[str]:
+        """What someone who wants the tables of tags should know."""
+        lines = self.auto.why_not_computed()
+        for kind, expected in FILE_KINDS.items():
+            tags = getattr(self, kind)
+            if tags and (own := sorted(tags.names() - set(expected))):
+                lines.append(f"{tags.source} has tags that the paper lacks: {', '.join(own)}.")
+        return lines
 
     def sampled(self) -> dict[str, Tags]:
         """Those whose pairs were not chosen by any model's answers."""

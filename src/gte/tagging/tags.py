@@ -45,6 +45,11 @@ MANUAL = (*PHENOMENA, *JUDGEMENTS)
 FILE_KINDS = {"auto": AUTOMATIC, "manual": MANUAL, "hurt": MANUAL}  # and the tags expected in each
 
 
+def title_of_tag(tag: str) -> str:
+    words = tag.replace("_", " ")
+    return words.title().replace("Np", "NP") if tag.isupper() else words
+
+
 @dataclass(frozen=True)
 class Tags:
     source: str
@@ -54,6 +59,13 @@ class Tags:
 
     def names(self) -> set[str]:
         return {tag for tags in self.of_pair.values() for tag in tags}
+
+    def why_not_computed(self) -> list[str]:
+        """A line for each cause."""
+        tags_of: dict[str, list[str]] = {}
+        for tag, reason in self.not_computed.items():
+            tags_of.setdefault(reason, []).append(title_of_tag(tag))
+        return [f"Not computed: {', '.join(tags)}. {reason}" for reason, tags in tags_of.items()]
 
     def covers(self, pair_ids: Iterable[str]) -> np.ndarray:
         return np.array([pair in self.of_pair for pair in pair_ids], dtype=bool)

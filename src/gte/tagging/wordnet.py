@@ -1,4 +1,7 @@
-"""Synonyms and antonyms, from the database files of WordNet 3.0 (see its wndb(5) page)."""
+"""Synonyms and antonyms, from the database files of WordNet 3.0 (see its wndb(5) page).
+
+NLTK's reader cannot open Debian's WordNet, which has no `lexnames` file.
+"""
 
 import os
 import re

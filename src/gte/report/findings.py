@@ -1,0 +1,175 @@
+"""A report's first screen: whether the image helps, how sure that is, and what to try next."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from gte.audit.verdict import IGNORES, USES
+from gte.report.escape import markdown
+from gte.report.gaps import on_test, scope_note
+from gte.report.leaderboard import dev_accuracy
+from gte.report.paper import VISUAL
+from gte.report.table import p_claim, title_of
+from gte.scoring.chance import failure_to_learn
+from gte.scoring.comparison import Comparison, compare
+from gte.scoring.study import Study
+
+
+def _name(model: str) -> str:
+    return markdown(title_of(model))
+
+
+def _failure(study: Study, model: str) -> str | None:
+    return failure_to_learn(study.outcomes[model]["test"])
+
+
+def featured(study: Study) -> list[str]:
+    """The visual model that is best on dev, with and without the premise; else the paper's."""
+    if not any(study.get(model, "dev") for model in study.visual):
+        return [model for model in VISUAL if model in study.visual]
+    with_premise = [model for model in study.visual if model not in study.premise_free]
+    without = [model for model in study.visual if model in study.premise_free]
+    return [max(kind, key=partial(dev_accuracy, study)) for kind in (with_premise, without) if kind]
+
+
+def _points(mean: float, low: float, high: float) -> str:
+    return "{:+.2f} [{:.2f}, {:.2f}]".format(*(round(x, 2) + 0 for x in (mean, low, high)))
+
+
+def _gain(found: Comparison) -> str:
+    change = found.difference
+    return f"{_points(change.mean, change.low, change.high)}, {p_claim(found.p_value)}"
+
+
+def _answer(study: Study, model: str, found: Comparison) -> str:
+    if model in study.unlike_twin:
+        return "Cannot tell, since its twin is another architecture."
+    if not found.is_clear:
+        return "No clear difference."
+    answer = "The image helps" if found.difference.mean > 0 else "It does worse with the image"
+    if 1 in study.runs([model, study.twins[model]]):
+        return f"{answer}, in this one run."
+    return f"{answer}."
+
+
+def _gains_on_parts(study: Study, model: str) -> Iterator[str]:
+    own, twin = (study.outcomes[name]["test"] for name in (model, study.twins[model]))
+    if (hard := study.get(model, "hard")) and (blind := study.twin_on(model, "hard")):
+        found = compare(hard, blind)
+        one_run = ", one run" if found.difference.runs < len(own.seeds) else ""
+        unclear = "" if found.is_clear else ": no clear difference"
+        yield f"On the hard split{one_run}: {_gain(found)}{unclear}."
+    parts = study.by_familiarity()
+    if len(parts) == 2:
+        seen, unseen = (compare(own.where(keep), twin.where(keep)) for keep in parts.values())
+        yield f"On images seen in training: {_gain(seen)}. On unseen ones: {_gain(unseen)}."
+
+
+def _looks(study: Study, model: str) -> Iterator[str]:
+    entry = study.audits.get(model, {})
+    if "random" not in entry.get("swaps", {}):
+        return
+    words = {USES: "It needs the right image", IGNORES: "It ignores the image"}
+    verdict = words.get(entry["verdict"], "It is not shown to need the right image")
+    change, harm = entry["swaps"]["random"], entry["wrong_image"]
+    line = (
+        f"{verdict}: with a random one it scores {change['accuracy']:.1f}%, a change of "
+        f"{_points(change['change'], *change['ci'])}."
+    )
+    if harm and harm["ci"][0] > 0 and entry["verdict"] == USES:
+        line += (
+            f" That is {harm['loss']:.2f} below its twin: so much is a wrong image's harm, and not "
+            "the right one's help."
+        )
+    yield line
+
+
+def _finding(study: Study, model: str) -> str:
+    name, own, twin = _name(model), study.outcomes[model]["test"], study.twins.get(model)
+    if failure := _failure(study, model):
+        line = f"- **{name}: Cannot tell.** It {markdown(failure)}."
+        if twin:
+            line += f" Against {_name(twin)}: {_gain(compare(own, study.outcomes[twin]['test']))}."
+        return line
+    scores = f"It scores {100 * own.right.mean():.1f}% on test"
+    details = list(_looks(study, model))
+    if twin is None:
+        head = f"Cannot tell.** {scores}, but its blind twin is missing."
+    else:
+        blind = study.outcomes[twin]["test"]
+        found = compare(own, blind)
+        head = (
+            f"{_answer(study, model, found)}** {scores}, and {_name(twin)} "
+            f"{100 * blind.right.mean():.1f}%: {_gain(found)}."
+        )
+        details = [*_gains_on_parts(study, model), *details]
+    return "\n  - ".join([f"- **{name}: {head}", *details])
+
+
+def _best_of_all(study: Study) -> Iterator[str]:
+    best = max(study.outcomes, key=partial(dev_accuracy, study))
+    if study.get(best, "dev") and best not in study.visual:
+        accuracy = 100 * study.outcomes[best]["test"].right.mean()
+        result = markdown(_failure(study, best) or f"scores {accuracy:.1f}% on test")
+        yield f"The best model on dev is {_name(best)}, which is blind. It {result}."
+
+
+def _how_sure(study: Study, models: list[str]) -> str:
+    compared = [*models, *(study.twins[model] for model in models if model in study.twins)]
+    sentences = ["Brackets hold 95% intervals, in points of accuracy."]
+    sentences.append(scope_note(study, on_test(compared)))
+    if not study.get(models[0], "dev"):
+        sentences.append("These are the paper's models, and p is not corrected for their number.")
+    elif len(models) < len(study.visual):
+        sentences.append(f"Of {len(study.visual)} visual models, the best on dev are shown.")
+    return " ".join(sentences)
+
+
+def _is_helped(study: Study, model: str) -> bool:
+    twin = study.twin_on(model, "test")
+    if twin is None or _failure(study, model):
+        return False
+    found = compare(study.outcomes[model]["test"], twin)
+    return found.is_clear and found.difference.mean > 0
+
+
+def next_steps(study: Study, preset: str) -> list[str]:
+    """Markdown, the most promising first."""
+    models, steps = featured(study), []
+    failing = [model for model in models or study.outcomes if _failure(study, model)]
+    for model in (model for model in models if model in study.missing_twins):
+        twin = study.missing_twins[model]
+        action = f"Switch on {_name(twin)}" if twin else "Add a blind twin to `params.yaml`"
+        steps.append(f"{action}, to learn what the image adds to {_name(model)}.")
+    judged = [model for model in models if model in study.twins or model in failing]
+    has_siglip = any(model.startswith("siglip") for model in study.outcomes)
+    if judged and not has_siglip and not any(_is_helped(study, model) for model in judged):
+        siglip = "siglip" if study.has_premises else "siglip_hi"
+        steps.append(
+            "Try SigLIP, which was pretrained to match texts with pictures: set "
+            f"`only: [{siglip}]` and `model: {siglip}` in `params.yaml`."
+        )
+    if failing:
+        steps.append(
+            "Look at the [training curves](plots/training.png) and at some labels. More test "
+            "pairs will not help a model that has learnt nothing."
+        )
+    elif 1 in study.runs(models or study.outcomes):
+        steps.append(
+            "Train three seeds before you claim anything of an architecture: set "
+            f"`presets.{preset}.seeds` to `[0, 1, 2]`."
+        )
+    return steps or ["Read the pairs that the models get wrong, in the explorer."]
+
+
+def findings(study: Study) -> list[str]:
+    """Markdown paragraphs."""
+    if not study.outcomes:
+        return ["No model ran."]
+    if not (models := featured(study)):
+        return ["No model that ran reads the image.", *_best_of_all(study)]
+    return [
+        "Does the image help? Each model is set against its blind twin, which does not see it.",
+        "\n".join(_finding(study, model) for model in models),
+        *_best_of_all(study),
+        f"**How sure is that?** {_how_sure(study, models)}",
+    ]

@@ -1,0 +1,53 @@
+"""Notes on what a table lacks, and on what its intervals cover."""
+
+from collections.abc import Iterable, Sequence
+
+from gte.report.table import title_of
+from gte.scoring.seeds import scope_of
+from gte.scoring.study import Study
+
+INTERVALS = "Brackets hold 95% intervals, by a bootstrap over images."
+
+
+def left_out(study: Study, models: Iterable[str]) -> list[str]:
+    """Of the models that were asked for and did not run."""
+    titles_of: dict[str, dict[str, None]] = {}
+    for model in models:
+        if why := study.left_out.get(model):
+            titles_of.setdefault(why, {})[title_of(model)] = None
+    return [f"Left out, because {why}: {', '.join(titles)}." for why, titles in titles_of.items()]
+
+
+def missing(study: Study, wanted: Sequence[tuple[str, str]]) -> list[str]:
+    """What a table of these models and splits lacks. It names no model that was not asked for."""
+    if study.pairs["hard"].empty and all(split.startswith("hard") for _, split in wanted):
+        return ["Missing: a hard split."]
+    notes = left_out(study, (model for model, _ in wanted))
+    ran = [(model, split) for model, split in wanted if model in study.outcomes]
+    if absent := [f"{title_of(m)} on {split}" for m, split in ran if not study.get(m, split)]:
+        notes.append(f"Missing: predictions of {', '.join(absent)}.")
+    return notes if ran or notes else ["Missing: this table's models, of which none ran."]
+
+
+def twin_notes(study: Study) -> list[str]:
+    """Where a gain is missing, or is not the image's alone."""
+    notes = []
+    for model, twin in study.missing_twins.items():
+        why = f"{title_of(twin)} did not run" if twin else "no model differs by the image alone"
+        notes.append(f"Missing: the blind twin of {title_of(model)}, because {why}.")
+    if study.unlike_twin:
+        notes.append(
+            "These are paired, as in the paper, with another architecture, so their difference is "
+            f"not the image's alone: {', '.join(map(title_of, study.unlike_twin))}."
+        )
+    return notes
+
+
+def scope_note(study: Study, wanted: Iterable[tuple[str, str]]) -> str:
+    """Whether the results on these models and splits are about checkpoints or architectures."""
+    found = (study.get(model, split) for model, split in wanted)
+    return scope_of(*(len(one.seeds) for one in found if one))
+
+
+def on_test(models: Iterable[str]) -> list[tuple[str, str]]:
+    return [(model, "test") for model in models]

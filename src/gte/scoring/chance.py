@@ -1,0 +1,36 @@
+"""Whether a model has learnt anything."""
+
+from gte.scoring.bootstrap import estimate
+from gte.scoring.outcomes import Outcomes
+
+
+def chance(outcomes: Outcomes) -> float:
+    """The accuracy, in percent, of always answering with the commonest label."""
+    return 100 * float(outcomes.pairs["label"].value_counts(normalize=True).max())
+
+
+def one_answer(outcomes: Outcomes) -> str | None:
+    """Words that follow the model's name, if some run gives every pair the same label."""
+    constant = [run[0] for run in outcomes.predicted if len(set(run)) == 1]
+    if not constant or outcomes.pairs["label"].nunique() == 1:
+        return None
+    answer = f'"{outcomes.labels[constant[0]]}"' if len(set(constant)) == 1 else "one label"
+    if len(constant) < len(outcomes.seeds):
+        return f"always answers {answer} in {len(constant)} of its {len(outcomes.seeds)} runs"
+    return f"always answers {answer}"
+
+
+def failure_to_learn(outcomes: Outcomes, is_hard: bool = False) -> str | None:
+    """Words that follow the model's name, if it gives one answer or is at chance.
+
+    A hard split is chosen to mislead, so a model that has learnt much may be under chance there.
+    """
+    if words := one_answer(outcomes):
+        return words
+    accuracy, level = estimate(outcomes.right, outcomes.pairs["image_id"]), chance(outcomes)
+    if is_hard or accuracy.low > level or level == 100:
+        return None
+    return (
+        f"is at chance (its {accuracy.mean:.1f}% is not clearly above the {level:.1f}% of always "
+        "giving the commonest label)"
+    )
