@@ -13,8 +13,9 @@ from gte.core.paths import Paths
 from gte.core.schema import Grounding
 from gte.explorer.page import Model, Page, write_page
 from gte.io.unpack import unpacked
-from gte.report.table import title_of, title_of_tag
+from gte.report.table import title_of
 from gte.scoring.study import Study
+from gte.tagging.tags import title_of_tag
 
 _READS = {
     Grounding.H: "the hypothesis alone",

@@ -1,5 +1,6 @@
 """A visual model's predictions under an audit's swaps, and with its text and image kept apart."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,6 +55,19 @@ def _emap(trained: Trained, sample: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(records)
 
 
+def swapped_splits(
+    splits: Mapping[str, pd.DataFrame], nearest: Mapping[str, str], settings: AuditSettings
+) -> dict[str, pd.DataFrame]:
+    """Each split's pairs under each plan, by "plan split". Random swaps stay within the split."""
+    swapped = {}
+    for split, pairs in splits.items():
+        plans = {MOST_SIMILAR: nearest}
+        if pairs["image_id"].nunique() > 1:
+            plans |= random_swaps(pairs["image_id"], settings)
+        swapped |= {f"{plan} {split}": shown(pairs, plans[plan]) for plan in plans}
+    return swapped
+
+
 def predict_swapped(name: str, settings: AuditSettings, paths: Paths, world: World) -> None:
     """The least similar image is not among these: the model's own predictions hold that."""
     trained = Trained.load(name, paths, world)
@@ -62,13 +76,7 @@ def predict_swapped(name: str, settings: AuditSettings, paths: Paths, world: Wor
     images = sorted({image for pairs in splits.values() for image in pairs["image_id"]})
     nearest = most_similar(FeatureStore.open(paths.features("vector")), images, images)
     # One pass over every plan, so that a batch encodes a sentence once for all of its images.
-    swapped = {}
-    for split, pairs in splits.items():
-        plans = {MOST_SIMILAR: foil_map(nearest)}
-        if pairs["image_id"].nunique() > 1:
-            plans |= random_swaps(pairs["image_id"], settings)
-        swapped |= {f"{plan} {split}": shown(pairs, plans[plan]) for plan in plans}
-    records = trained.records(swapped)
+    records = trained.records(swapped_splits(splits, foil_map(nearest), settings))
     records[["plan", "split"]] = records["split"].str.split(" ", expand=True)
     files = {str(plan): rows.drop(columns="plan") for plan, rows in records.groupby("plan")}
     with TemporaryDirectory() as folder:

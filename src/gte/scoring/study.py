@@ -27,6 +27,7 @@ from gte.corpus.describe import (
 from gte.corpus.prepare import NO_HARD
 from gte.scoring.outcomes import Outcomes, codes, in_seed_order
 from gte.scoring.seeds import spreads_of
+from gte.scoring.twins import SHUFFLED, reads_image
 from gte.tagging.tag_sets import TagSets
 
 _SEEN_BEFORE = (
@@ -171,9 +172,7 @@ def _about(plan: Plan, summary: dict[str, Any]) -> list[str]:
 
 
 def _sees_its_image(entry: Mapping[str, Any]) -> bool:
-    settings = entry.get("settings") or {}
-    blinded = settings.get("constant_image") or settings.get("shuffle_images")
-    return Grounding(entry["grounding"]).reads_image and not blinded
+    return reads_image(entry) and not (entry.get("settings") or {}).get(SHUFFLED)
 
 
 def _left_out(plan: Plan, task: Task) -> dict[str, str]:
