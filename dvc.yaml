@@ -58,11 +58,17 @@ stages:
       stages/features.py, src/gte/vision, src/gte/io, src/gte/artifacts]
     outs: ["build/${dataset}/features/vector", "build/${dataset}/features/grid"]
 
+  region_files:
+    cmd: ${python} stages/region_files.py
+    deps: ["build/${dataset}/plan/regions.json", "build/${dataset}/regions.json",
+      stages/region_files.py, src/gte/corpus, src/gte/readers, src/gte/io, src/gte/artifacts]
+    outs: ["build/${dataset}/given-regions"]
+
   regions:
     cmd: ${python} $GTE_LAUNCHER stages/regions.py
     deps: ["build/${dataset}/plan/regions.json", "build/${dataset}/images.parquet",
-      "build/${dataset}/regions.json", stages/regions.py, src/gte/vision, src/gte/io,
-      src/gte/artifacts, src/gte/corpus/region_import.py, src/gte/corpus/region_files.py]
+      "build/${dataset}/given-regions",
+      stages/regions.py, src/gte/vision, src/gte/io, src/gte/artifacts]
     outs: ["build/${dataset}/features/regions", "build/${dataset}/features/boxes"]
 
   siglip_images:

@@ -1,9 +1,11 @@
 """Cache each picture's regions and their boxes: from the dataset's own files, or a network."""
 
+import shutil
+
 import gte.runtime.quick_start  # noqa: F401
 from gte.artifacts.plan import LEFT_OUT, read_plan
 from gte.core.errors import friendly_errors
-from gte.core.files import write_placeholders
+from gte.core.files import is_writer, replacing, write_placeholders
 from gte.core.params import load_run
 
 
@@ -15,25 +17,23 @@ def main() -> None:
     if LEFT_OUT in plan:
         write_placeholders(plan[LEFT_OUT], *stores.values())
         return
+    if paths.given_regions.is_dir():
+        if is_writer():
+            for kind, store in stores.items():
+                with replacing(store) as partial:
+                    shutil.copytree(paths.given_regions / kind, partial)
+        return
     # Imported here because they take seconds.
     from gte.artifacts.image_list import read_pictures
-    from gte.corpus.region_files import RegionList
-    from gte.corpus.region_import import import_regions
     from gte.io.unpack import unpacked
     from gte.runtime.distributed import join_world
     from gte.vision.extract import extract
     from gte.vision.regions import RegionSettings, region_extractor
 
-    listed, scratch = RegionList.read(paths.region_list), paths.scratch("regions")
+    pictures = unpacked(paths.source, read_pictures(paths.pictures), paths.unpacked)
     with join_world(params.get("device")) as world:
-        if listed.files:
-            if world.leads:
-                import_regions(paths.source, listed, stores, scratch)
-            world.wait()
-        else:
-            pictures = unpacked(paths.source, read_pictures(paths.pictures), paths.unpacked)
-            extractor = region_extractor(RegionSettings(**plan))
-            extract(extractor, paths.source, pictures, stores, scratch, world)
+        extractor = region_extractor(RegionSettings(**plan))
+        extract(extractor, paths.source, pictures, stores, paths.scratch("regions"), world)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import shlex
 import shutil
 
 import pytest
+import yaml
 from own_data import pair_table, write_pictures
 from projects import Project
 from source_imports import ROOT
@@ -73,7 +74,15 @@ def finished(tmp_path_factory, resnet_weights):
 def test_a_pages_examples_run_in_order(page, finished, tmp_path):
     project = Project.at(shutil.copytree(finished.folder, tmp_path / "project"))
     for kind, name, code in runnable(page):
-        if name:  # The block is a file's content.
+        if name == "params.yaml":  # Its lines go at the end of their sections.
+            text = (ROOT / name).read_text(encoding="utf-8")
+            models, settings = code.removeprefix("models:\n").split("\nsettings:\n")
+            whole = yaml.safe_load(text.replace("\nsettings:", f"\n{models}settings:") + settings)
+            params = project.read_params()
+            for section in ("models", "settings"):
+                params[section]["bag"] = whole[section]["bag"]
+            project.write_params(params)
+        elif name:  # The block is a file's content.
             with (project.folder / name).open("a", encoding="utf-8") as file:
                 file.write(code)
         else:

@@ -63,7 +63,7 @@ def rerun(project):
         (
             "audit/verdict.py swaps/plans.py inference/swapped_images.py scoring/bootstrap.py "
             "report/render.py cli/main.py core/errors.py core/console.py corpus/labels.py "
-            "readers/delimited.py pipeline/runner.py",
+            "readers/text.py pipeline/runner.py",
             set(),
         ),
     ],

@@ -8,7 +8,7 @@ from typing import Any
 from gte.core.errors import UserError
 from gte.core.params import FILE, Params
 from gte.corpus.prepare import Joined
-from gte.pipeline.project import _source
+from gte.pipeline.project import shipped_file
 
 _BYTES = 2  # float16
 _GRID_CELLS, _BOXES = 49, 36
@@ -30,7 +30,7 @@ def _params() -> Params:
         params = Params.read()
         params.get("presets", params.preset, "features", "network")
     except UserError:
-        return Params.read(_source(FILE.name))
+        return Params.read(shipped_file(FILE.name))
     return params
 
 

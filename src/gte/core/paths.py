@@ -51,6 +51,11 @@ class Paths:
         return self.build / "regions.json"
 
     @property
+    def given_regions(self) -> Path:
+        """Stores made from the dataset's own region files, if it has any."""
+        return self.build / "given-regions"
+
+    @property
     def unpacked(self) -> Path:
         """Pictures out of archives. No stage owns this folder; each fills in what it needs."""
         return self.build / "unpacked"

@@ -33,7 +33,7 @@ from gte.readers.text import checksum
 
 NO_HARD = (
     "The data has no hard split, so the pipeline takes the test pairs that a hypothesis-only LSTM "
-    "(lstm_h, first seed) gets wrong. That model scores 0 there by construction."
+    "gets wrong, unless that model is at chance."
 )
 NO_VECTORS = (
     "No word vectors were found, so every model trains its own from scratch. "

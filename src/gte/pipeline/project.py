@@ -22,7 +22,7 @@ _IGNORED = "/.venv\n/src/\n/stages\n/build/\n/data/*\n!/data/demo/\n/dvc_plots/\
 _NEW_KEYS = {"only": "null", "threads": "1"}  # since release 0.2
 
 
-def _source(name: str) -> Path:
+def shipped_file(name: str) -> Path:
     """A wheel carries the checkout's definition, with dvc.yaml under a name that DVC passes by."""
     packed = _PACKAGE / "pipeline" / name.replace("dvc.yaml", "definition.yaml")
     return packed if packed.exists() else _PACKAGE.parents[1] / name
@@ -34,7 +34,7 @@ def is_project(folder: Path) -> bool:
 
 def check_current(folder: Path) -> None:
     if is_project(folder) and FORMAT.read_json(folder / MARKER)["definition"] != sha256(
-        _source("dvc.yaml")
+        shipped_file("dvc.yaml")
     ):
         cause = "the installed package has another pipeline than the one that this project copied."
         raise UserError(cause, "Run `gte init .` to bring it up to date.", folder / "dvc.yaml")
@@ -59,9 +59,9 @@ def _add_new_keys(file: Path) -> None:
 
 def refresh(folder: Path) -> list[str]:
     """After an upgrade or a clone. Settings, data and results stay as they are."""
-    notes, own, definition = [], folder / "dvc.yaml", _source("dvc.yaml")
+    notes, own, definition = [], folder / "dvc.yaml", shipped_file("dvc.yaml")
     _link(folder / "src" / "gte", _PACKAGE)
-    _link(folder / "stages", _source("stages"))
+    _link(folder / "stages", shipped_file("stages"))
     _add_new_keys(folder / "params.yaml")
     # Stages look here for Python first, so they work without an activated environment.
     if (folder / ".venv").is_symlink() or not (folder / ".venv").exists():
@@ -106,7 +106,7 @@ def create(folder: Path) -> list[str]:
         copied.append(".dvc/config")
     for name in copied:
         with replacing(folder / name) as partial:
-            shutil.copyfile(_source(name), partial)
+            shutil.copyfile(shipped_file(name), partial)
     _run(folder, *dvc, "commit", "--force", "data.dvc")  # Another Pillow may draw other bytes.
     refresh(folder)
     message = "Start a grounded-entailment project"
