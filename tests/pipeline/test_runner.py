@@ -109,7 +109,7 @@ def test_slots_fill_the_cores_and_share_out_the_gpus(monkeypatch, visible, setti
 def test_the_time_left_follows_the_stages_of_each_kind(monkeypatch):
     now = [0]
     monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
-    run = progress.Progress(["train@a", "train@b", "train@c"], jobs=2)
+    run = progress.Progress(["train@a", "train@b", "train@c", "train@off"], 2, "train@off".__eq__)
     run.start("train@a")
     now[0] = 70
     run.start("train@b")

@@ -1,6 +1,7 @@
 """`gte run`."""
 
 from argparse import Namespace
+from functools import partial
 
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
@@ -9,6 +10,7 @@ from gte.cli.output import show
 from gte.core.errors import UserError
 from gte.core.params import Params
 from gte.pipeline.experiment import save_experiment, set_params
+from gte.pipeline.plan import is_left_out
 from gte.pipeline.runner import run_stages
 from gte.pipeline.slots import make_slots
 
@@ -16,10 +18,11 @@ from gte.pipeline.slots import make_slots
 def run(arguments: Namespace) -> None:
     if arguments.set_param:
         set_params(arguments.set_param)
-    slots = make_slots(Params.read(), arguments.jobs)
+    params = Params.read()
+    slots = make_slots(params, arguments.jobs)
     try:
         with Repo() as repo:
-            changed = run_stages(repo, arguments.targets, slots)
+            changed = run_stages(repo, arguments.targets, slots, partial(is_left_out, params))
             experiment = save_experiment(repo) if arguments.set_param else None
     except DvcException as error:
         remedy = "`dvc stage list` names the stages, and `dvc status` what each lacks."

@@ -6,7 +6,7 @@ reruns exactly when its own work changes.
 
 from typing import Any
 
-from gte.artifacts.plan import FORMAT, LEFT_OUT, Plan
+from gte.artifacts.plan import FORMAT, LEFT_OUT, Plan, read_plan
 from gte.artifacts.task import Task
 from gte.core.files import replacing, sha256
 from gte.core.params import Params
@@ -92,6 +92,14 @@ def make_plans(params: Params, task: Task) -> dict[str, Plan]:
         "feature_stages": feature_stages,
     }
     return plans
+
+
+def is_left_out(params: Params, stage: str) -> bool:
+    """Whether `stage`, such as train@esim, is of a model that the written plans leave out."""
+    model = stage.partition("@")[2]
+    if not model or not (file := params.paths.model_plan(model)).is_file():
+        return False
+    return LEFT_OUT in read_plan(file)
 
 
 def write_plans(params: Params) -> dict[str, Plan]:

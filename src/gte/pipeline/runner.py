@@ -8,7 +8,7 @@ import logging
 import os
 import subprocess
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from graphlib import TopologicalSorter
 from typing import Any
@@ -27,7 +27,7 @@ Stage = Any  # DVC's
 
 
 def _execute(stage: Stage, slot: Slot) -> int:
-    """The command's exit status. Its output is passed on line by line, above the progress bar."""
+    """The command's exit status. Its output is passed on line by line, so that none is mixed."""
     variables = {"DVC_ROOT": stage.repo.root_dir, "DVC_STAGE": stage.addressing}
     with subprocess.Popen(
         " && ".join(stage.cmd) if isinstance(stage.cmd, list) else stage.cmd,
@@ -47,13 +47,15 @@ def _execute(stage: Stage, slot: Slot) -> int:
 
 
 class _Run:
-    def __init__(self, repo: Repo, targets: Sequence[str], slots: list[Slot]) -> None:
+    def __init__(
+        self, repo: Repo, targets: Sequence[str], slots: list[Slot], is_idle: Callable[[str], bool]
+    ) -> None:
         graph = get_active_graph(repo.index.graph)  # An edge leads to the stage that comes first.
         stages = plan_repro(graph, collect_stages(repo, targets or ["dvc.yaml"]))
         self.order = TopologicalSorter({stage: list(graph.successors(stage)) for stage in stages})
         self.order.prepare()
         self.dependants = {stage: len(ancestors(graph, stage)) for stage in stages}
-        self.progress = Progress([stage.addressing for stage in stages], len(slots))
+        self.progress = Progress([stage.addressing for stage in stages], len(slots), is_idle)
         self.free = list(slots)
         self.ready: list[Stage] = []
         self.running: dict[Future[int], tuple[Stage, Slot]] = {}
@@ -90,7 +92,7 @@ class _Run:
                 self._record(stage)
 
     def _collect(self) -> None:
-        for future in wait(self.running, timeout=5, return_when=FIRST_COMPLETED).done:
+        for future in wait(self.running, return_when=FIRST_COMPLETED).done:
             stage, slot = self.running.pop(future)
             self.free.append(slot)
             if future.result() == 0:
@@ -99,7 +101,6 @@ class _Run:
                 self.failed.append(stage.addressing)
                 if self.running:
                     note(f"{stage.addressing} failed. The stages under way may finish.")
-        self.progress.show()
 
     def _write_lock(self) -> None:
         by_file = defaultdict(list)
@@ -110,7 +111,7 @@ class _Run:
 
     def to_the_end(self) -> None:
         try:
-            with ThreadPoolExecutor(len(self.free)) as pool, self.progress.bar:
+            with ThreadPoolExecutor(len(self.free)) as pool:
                 while self.running or (self.order.is_active() and not self.failed):
                     self.ready += self.order.get_ready()
                     if self.ready and self.free and not self.failed:
@@ -124,11 +125,13 @@ class _Run:
             self._write_lock()
 
 
-def run_stages(repo: Repo, targets: Sequence[str], slots: list[Slot]) -> list[str]:
+def run_stages(
+    repo: Repo, targets: Sequence[str], slots: list[Slot], is_idle: Callable[[str], bool]
+) -> list[str]:
     """Bring `targets`, or all stages, up to date. Returns the names of those that changed."""
     logging.getLogger("dvc").setLevel(logging.WARNING)
     with lock_repo(repo), repo.scm_context(quiet=True):
-        run = _Run(repo, targets, slots)
+        run = _Run(repo, targets, slots, is_idle)
         run.to_the_end()
     if run.failed:
         raise UserError(
