@@ -22,7 +22,7 @@ from gte.pipeline.validation import validate
 from gte.vision import networks
 
 DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
-TABLE = pair_table(120, 30)
+TABLE = pair_table(232, 29)
 ON = ["esim", "esim_tree", "him", "siglip", "siglip_text", "siglip_esim"]
 OFF = {name: ENTRIES[name] | {"enabled": False} for name in ("vqa", "v_esim", "siglip_esim_text")}
 
