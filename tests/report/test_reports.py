@@ -241,6 +241,12 @@ def test_a_paragraph_of_users_text_opens_no_markdown_block(start):
     assert (inline.level, [child.content for child in inline.children]) == (1, [start])
 
 
+def test_the_table_for_a_paper_has_minus_signs(tmp_path):
+    write_report(two_labels([70], [80]), RUN, tmp_path)
+    table = (tmp_path / "supplement/summary.tex").read_text()
+    assert "V-ESIM {[}H+I] & 80.0 & 70.0 & $-$10.0 {[}$-$1" in table
+
+
 @pytest.mark.parametrize("packages", ["", r"\usepackage{booktabs,graphicx}"])
 def test_the_latex_tables_compile(report, tmp_path, packages):
     if not shutil.which("pdflatex"):

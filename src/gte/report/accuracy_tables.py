@@ -70,7 +70,7 @@ def _pairing_notes(study: Study, split: str, models: Sequence[str]) -> list[str]
 
 def stand_in_notes(study: Study, wanted: Iterable[tuple[str, str]]) -> list[str]:
     """How few the foils of these models and splits are."""
-    notes = {}
+    notes: dict[str, None] = {}
     for model, split in wanted:
         foiled = study.get(model, f"{split}_foil")
         if foiled and (found := concentration(foiled)):

@@ -103,7 +103,7 @@ def _verdicts(audits: Mapping[str, Any], split: str) -> Table:
 
 
 def _stand_ins(audits: Mapping[str, Any]) -> list[str]:
-    notes = {}
+    notes: dict[str, None] = {}
     for entry in audits.values():
         for name, swap in entry["swaps"].items():
             if found := swap.get("concentration"):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -56,6 +57,11 @@ def as_markdown(table: Table, source: str | None) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def _latex_cell(text: str) -> str:
+    """A hyphen that begins a number is a minus sign."""
+    return re.sub(r"(^|[ (]|\{\[\})-(?=\d)", r"\1$-$", escape.latex(text))
+
+
 def _tabular(panels: Sequence[Panel]) -> list[str]:
     def line(cells: Iterable[str]) -> str:
         return " & ".join(cells) + r" \\"
@@ -75,7 +81,7 @@ def _tabular(panels: Sequence[Panel]) -> list[str]:
     lines += [line(escape.latex(name) for _, name in columns), r"\midrule"]
     return [
         *lines,
-        *(line(map(escape.latex, row)) for row in body),
+        *(line(map(_latex_cell, row)) for row in body),
         r"\bottomrule",
         r"\end{tabular}",
     ]
