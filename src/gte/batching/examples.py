@@ -14,7 +14,7 @@ from gte.batching.trees import is_parsed, joins
 from gte.core.schema import LABELS
 from gte.runtime.threads import ahead
 
-_BATCHES_PER_POOL = 100
+BATCHES_PER_POOL = 100
 
 
 def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
@@ -156,10 +156,10 @@ class Examples:
         order = np.lexsort(np.array([*self._sentence[::-1], longest, self.lengths[0]]))
         return _cut(order, batch_size)
 
-    def shuffled(self, batch_size: int, seed: Sequence[int]) -> list[np.ndarray]:
+    def shuffled(self, batch_size: int, seed: Sequence[int], batches_per_pool: int = BATCHES_PER_POOL) -> list[np.ndarray]:
         """One epoch. Sorting within random pools saves padding, and still mixes the batches."""
         random, batches = np.random.default_rng(seed), []
-        for pool in _cut(random.permutation(len(self)), batch_size * _BATCHES_PER_POOL):
+        for pool in _cut(random.permutation(len(self)), batch_size * batches_per_pool):
             premise, hypothesis = self.lengths[:, pool]
             # Hypotheses go up and down in turn, so no batch spans a jump from long to short.
             order = np.lexsort((np.where(premise % 2, hypothesis, -hypothesis), premise))

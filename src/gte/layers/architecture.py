@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from gte.batching.batch import Batch, Sentences, map_tensors
+from gte.batching.examples import BATCHES_PER_POOL
 from gte.core.params import Section
 from gte.core.schema import Grounding
 
@@ -32,6 +33,7 @@ class CommonSettings(Section):
     clip_norm: PositiveFloat | None
     epochs: PositiveInt
     patience: PositiveInt | None
+    batches_per_pool: PositiveInt = BATCHES_PER_POOL
     shuffle_images: bool = False
     constant_image: bool = False
     seeds: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None  # not the preset's

@@ -93,7 +93,7 @@ class Trainer:
         """Mean loss, and accuracy in percent."""
         # Seeding each epoch afresh lets a resumed run match an unbroken one.
         seed_torch(*seed, self.world.rank)
-        plan = self.train.shuffled(self.settings.batch_size, seed)
+        plan = self.train.shuffled(self.settings.batch_size, seed, self.settings.batches_per_pool)
         loss, right = stepper.run(self.train, plan, label).tolist()
         return loss / len(self.train), 100 * right / len(self.train)
 
