@@ -47,3 +47,31 @@ def test_frequent_training_words_without_a_vector_get_a_row_of_their_own():
     assert lexicon.words == ["dog", "cat", "frisbee"]
     assert lexicon.initial_vectors(vocabulary.vectors, 0)[RESERVED:-1].tolist() == [[1, 0], [0, 1]]
     assert Lexicon.build(vocabulary.most_frequent(9), counts, True, None).words == ["dog"]
+
+
+@pytest.mark.parametrize("share", [0.3, 0.999])
+def test_a_seeded_share_of_images_is_blanked_and_the_rest_stay_with_their_pairs(share, tmp_path):
+    pairs = random_pairs(600).assign(image_id=[f"i{number % 7}" for number in range(600)])
+    store = write_store(tmp_path / "store", [f"i{n}" for n in range(7)], np.c_[1:8])
+    examples, own = Examples(pairs, LEXICON, FeatureFeed(store, CPU)), 1 + np.arange(600) % 7
+
+    def seen(examples):
+        batches = examples.batches(np.arange(600).reshape(-1, 20), CPU)
+        return np.concatenate([batch.images.per_pair().flatten() for batch in batches])
+
+    first = seen(examples.with_blank_images(share, [0, 1]))
+    assert (first == 0).mean() == pytest.approx(share, abs=0.05)
+    assert ((first == 0) | (first == own)).all()
+    assert (seen(examples.with_blank_images(share, [0, 1])) == first).all()
+    assert (seen(examples) == own).all()
+
+
+def test_pools_of_one_batch_leave_lengths_mixed():
+    examples = Examples(random_pairs(600), LEXICON, None)
+
+    def spread(batches_per_pool):
+        plan = examples.shuffled(20, [0], batches_per_pool)
+        return np.mean([examples.lengths[0, rows].std() for rows in plan])
+
+    assert spread(1) == pytest.approx(examples.lengths[0].std(), rel=0.1)
+    assert spread(100) < spread(1) / 5

@@ -94,3 +94,8 @@ def test_a_saved_model_changes_with_the_code_that_trained_it(paths, monkeypatch)
     monkeypatch.setattr(Spec, "code_checksum", lambda self: "an edit that changes no weight")
     assert trained(paths) == weights
     assert (paths.model("model") / "model.json").read_text() != before
+
+
+def test_image_dropout_changes_training_and_the_seed_still_decides(paths):
+    dropped = trained(paths, image_dropout=0.5)
+    assert trained(paths, image_dropout=0.5) == dropped != trained(paths)

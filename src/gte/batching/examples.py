@@ -1,5 +1,6 @@
 """A split's pairs as numbers, and their division into batches."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -73,6 +74,7 @@ class Examples:
         self._feed = feed if constant_image is None else None
         self._constant_image = constant_image
         self._images = feed.store.rows(pairs["image_id"].tolist()) if feed else np.empty(0, int)
+        self._blank: np.ndarray | None = None  # for each pair, whether its image is blanked
         self._embeddings = embeddings
         self._embedded = embeddings.store.rows(sentences) if embeddings else np.empty(0, int)
         self._joins = np.zeros((len(self._tokens) if trees else 0, 3), np.int16)  # beside tokens
@@ -83,6 +85,15 @@ class Examples:
 
     def __len__(self) -> int:
         return self.lengths.shape[1]
+
+    def with_blank_images(self, share: float, seed: Sequence[int]) -> "Examples":
+        """The same pairs, of which a random share have zeros for their image's features."""
+        if not (share and self._feed):
+            return self
+        blanked = copy.copy(self)
+        # The last number sets these draws apart from those of `shuffled`.
+        blanked._blank = np.random.default_rng([*seed, 1]).random(len(self)) < share
+        return blanked
 
     def _sentences(self, side: int, rows: np.ndarray) -> Sentences:
         lengths = self.lengths[side, rows]
@@ -107,15 +118,23 @@ class Examples:
             sentences = replace(sentences, embedded=embedded)
         return replace(sentences, repeats=repeats) if len(first) < len(rows) else sentences
 
-    def _assemble(self, rows: np.ndarray) -> Batch:
-        images = Images(torch.empty(len(rows), 0))
+    def _fetch_images(self, rows: np.ndarray) -> Images:
         if self._constant_image is not None:
-            images = Images(self._constant_image[None], torch.zeros(len(rows), dtype=torch.int64))
-        elif self._feed:
+            return Images(self._constant_image[None], torch.zeros(len(rows), dtype=torch.int64))
+        if self._feed is None:
+            return Images(torch.empty(len(rows), 0))
+        if self._blank is None:
             row_of, distinct = pd.factorize(self._images[rows])
             shared = torch.from_numpy(row_of) if len(distinct) < len(rows) else None
-            images = Images(self._feed.fetch(distinct), shared)
-        labels = torch.from_numpy(self.labels[rows])
+            return Images(self._feed.fetch(distinct), shared)
+        kept = ~self._blank[rows]
+        own_row, distinct = pd.factorize(self._images[rows[kept]])
+        row_of = np.full(len(rows), len(distinct))  # the row of zeros that `_deliver` appends
+        row_of[kept] = own_row
+        return Images(self._feed.fetch(distinct), torch.from_numpy(row_of))
+
+    def _assemble(self, rows: np.ndarray) -> Batch:
+        images, labels = self._fetch_images(rows), torch.from_numpy(self.labels[rows])
         return Batch(self._sentences(0, rows), self._sentences(1, rows), images, labels)
 
     def _completed(self, sentences: Sentences) -> Sentences:
@@ -131,6 +150,8 @@ class Examples:
         if self._feed is None:
             return batch
         features = self._feed.complete(batch.images.distinct)
+        if self._blank is not None:
+            features = torch.cat([features, features.new_zeros(1, *features.shape[1:])])
         return replace(batch, images=replace(batch.images, distinct=features))
 
     def batch(self, rows: np.ndarray, device: torch.device) -> Batch:
@@ -156,7 +177,9 @@ class Examples:
         order = np.lexsort(np.array([*self._sentence[::-1], longest, self.lengths[0]]))
         return _cut(order, batch_size)
 
-    def shuffled(self, batch_size: int, seed: Sequence[int], batches_per_pool: int = BATCHES_PER_POOL) -> list[np.ndarray]:
+    def shuffled(
+        self, batch_size: int, seed: Sequence[int], batches_per_pool: int = BATCHES_PER_POOL
+    ) -> list[np.ndarray]:
         """One epoch. Sorting within random pools saves padding, and still mixes the batches."""
         random, batches = np.random.default_rng(seed), []
         for pool in _cut(random.permutation(len(self)), batch_size * batches_per_pool):

@@ -34,6 +34,7 @@ class CommonSettings(Section):
     epochs: PositiveInt
     patience: PositiveInt | None
     batches_per_pool: PositiveInt = BATCHES_PER_POOL
+    image_dropout: Rate = 0
     shuffle_images: bool = False
     constant_image: bool = False
     seeds: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None  # not the preset's

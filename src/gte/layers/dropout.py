@@ -24,17 +24,3 @@ class Dropout(nn.Module):
         dropped = int(self.rate * _LEVELS)
         factors = np.multiply(bits >= dropped, _LEVELS / (_LEVELS - dropped), dtype=np.float32)
         return x * torch.from_numpy(factors).view(x.shape)
-
-
-class ImageDropout(nn.Module):
-    """In training, blanks the whole image of some pairs, so that the text must suffice for them."""
-
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate = rate
-
-    def forward(self, cells: Tensor) -> Tensor:
-        """`cells` is [batch, cells, width]. A kept image is not rescaled."""
-        if not self.training or not self.rate:
-            return cells
-        return cells.masked_fill(torch.rand(len(cells), 1, 1, device=cells.device) < self.rate, 0)

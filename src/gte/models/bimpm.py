@@ -15,8 +15,8 @@ from torch import Tensor, nn
 from gte.batching.batch import Batch, Images, Sentences
 from gte.batching.lexicon import PADDING
 from gte.core.schema import Grounding
-from gte.layers.architecture import Architecture, CommonSettings, Inputs, Rate
-from gte.layers.dropout import Dropout, ImageDropout
+from gte.layers.architecture import Architecture, CommonSettings, Inputs
+from gte.layers.dropout import Dropout
 from gte.layers.encoders import LSTM, BiLSTM, Highway, Words
 from gte.layers.masked import Masked, joined
 from gte.layers.matching import (
@@ -54,7 +54,6 @@ class Settings(CommonSettings):
     aggregation_width: PositiveInt
     aggregation: Literal["last", "max", "released"]
     premise_stream: bool = True
-    image_dropout: Rate = 0
 
 
 def streams(settings: Settings, grounding: Grounding) -> list[tuple[str, str]]:
@@ -145,7 +144,6 @@ class Model(Architecture):
         self.aggregation, released = settings.aggregation, settings.aggregation == "released"
         self.dropout = Dropout(settings.dropout)
         self.cell_dropout = Dropout(settings.dropout if released else 0)
-        self.image_dropout = ImageDropout(settings.image_dropout)
         self.represent = Representation(settings, inputs)
         self.context = BiLSTM(self.represent.width, settings.context_width)
         if grounding.reads_image:
@@ -181,7 +179,7 @@ class Model(Architecture):
 
     def look(self, grids: Images) -> list[Context]:
         cells = grids.per_pair(self.cells(grids.distinct))  # [batch, 49, context width]
-        cells = self.image_dropout(self.cell_dropout(cells))
+        cells = self.cell_dropout(cells)
         return [Context(Masked.full(cells), cells.mean(1))] * DIRECTIONS
 
     def aggregate(self, name: str, matched: Masked) -> Tensor:

@@ -9,16 +9,15 @@ from torch import Tensor, nn
 
 from gte.batching.batch import Batch, Images, Sentences
 from gte.core.schema import Grounding
-from gte.layers.architecture import Architecture, CommonSettings, Inputs, Rate
+from gte.layers.architecture import Architecture, CommonSettings, Inputs
 from gte.layers.attention import Enhancement, alignment, soft_align
-from gte.layers.dropout import Dropout, ImageDropout
+from gte.layers.dropout import Dropout
 from gte.layers.encoders import BiLSTM, Words
 from gte.layers.masked import Masked
 
 
 class Settings(CommonSettings):
     width: PositiveInt
-    image_dropout: Rate = 0
     zero_image_branch: bool = False
 
 
@@ -30,7 +29,6 @@ class Model(Architecture):
         super().__init__(settings, grounding, inputs)
         width = settings.width
         self.dropout = Dropout(settings.dropout)
-        self.image_dropout = ImageDropout(settings.image_dropout)
         self.words = Words(inputs.vectors, settings.train_embeddings)
         self.context = BiLSTM(self.words.width, width)
         if grounding.reads_premise:
@@ -65,8 +63,7 @@ class Model(Architecture):
         """Each cell at unit length, mapped into the range of either direction's states."""
         lengths = torch.linalg.vector_norm(grids.distinct, dim=-1, keepdim=True).clamp(min=1e-6)
         cells = nn.functional.linear(grids.distinct, self.cells.weight) / lengths + self.cells.bias
-        cells = self.image_dropout(self.dropout(grids.per_pair(cells.tanh())))
-        return Masked.full(cells.repeat(1, 1, 2))
+        return Masked.full(self.dropout(grids.per_pair(cells.tanh())).repeat(1, 1, 2))
 
     def enhanced(
         self, sentence: Masked, aligned: Tensor | None, cells: Masked | None = None

@@ -94,7 +94,8 @@ class Trainer:
         # Seeding each epoch afresh lets a resumed run match an unbroken one.
         seed_torch(*seed, self.world.rank)
         plan = self.train.shuffled(self.settings.batch_size, seed, self.settings.batches_per_pool)
-        loss, right = stepper.run(self.train, plan, label).tolist()
+        examples = self.train.with_blank_images(self.settings.image_dropout, seed)
+        loss, right = stepper.run(examples, plan, label).tolist()
         return loss / len(self.train), 100 * right / len(self.train)
 
     def _on_dev(self, model: nn.Module) -> tuple[float, float]:
