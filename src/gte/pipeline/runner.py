@@ -5,8 +5,6 @@ written once, at the end; after a kill, DVC's run cache restores the stages that
 """
 
 import logging
-import os
-import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -22,28 +20,9 @@ from gte.core.console import note
 from gte.core.errors import UserError
 from gte.pipeline.progress import Progress
 from gte.pipeline.slots import Slot
+from gte.pipeline.worker import Worker
 
 Stage = Any  # DVC's
-
-
-def _execute(stage: Stage, slot: Slot) -> int:
-    """The command's exit status. Its output is passed on line by line, so that none is mixed."""
-    variables = {"DVC_ROOT": stage.repo.root_dir, "DVC_STAGE": stage.addressing}
-    with subprocess.Popen(
-        " && ".join(stage.cmd) if isinstance(stage.cmd, list) else stage.cmd,
-        shell=True,
-        cwd=stage.wdir,
-        env=os.environ | variables | slot,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    ) as process:
-        for line in process.stdout or ():
-            if line.strip():
-                note(line.rstrip())
-    return process.returncode
 
 
 class _Run:
@@ -56,9 +35,10 @@ class _Run:
         self.order.prepare()
         self.dependants = {stage: len(ancestors(graph, stage)) for stage in stages}
         self.progress = Progress([stage.addressing for stage in stages], len(slots), is_idle)
-        self.free = list(slots)
+        self.workers = [Worker(slot) for slot in slots]
+        self.free = list(self.workers)
         self.ready: list[Stage] = []
-        self.running: dict[Future[int], tuple[Stage, Slot]] = {}
+        self.running: dict[Future[int], tuple[Stage, Worker]] = {}
         self.updated: list[Stage] = []
         self.failed: list[str] = []
 
@@ -85,16 +65,17 @@ class _Run:
             try:
                 stage.repo.stage_cache.restore(stage)
             except RunCacheNotFoundError:
-                slot = self.free.pop(0)
-                self.running[pool.submit(_execute, stage, slot)] = stage, slot
+                command = " && ".join(stage.cmd) if isinstance(stage.cmd, list) else stage.cmd
+                worker = self.free.pop(0)
+                self.running[pool.submit(worker.run, command, stage.wdir)] = stage, worker
                 self.progress.start(stage.addressing)
             else:
                 self._record(stage)
 
     def _collect(self) -> None:
         for future in wait(self.running, return_when=FIRST_COMPLETED).done:
-            stage, slot = self.running.pop(future)
-            self.free.append(slot)
+            stage, worker = self.running.pop(future)
+            self.free.insert(0, worker)  # Another may not have loaded its libraries yet.
             if future.result() == 0:
                 self._record(stage)
             else:
@@ -123,6 +104,8 @@ class _Run:
                         self._collect()
         finally:
             self._write_lock()
+            for worker in self.workers:
+                worker.close()
 
 
 def run_stages(
