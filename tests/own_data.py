@@ -64,6 +64,6 @@ def run_stages(folder, models, weights=None, more=None, epochs=3, siglip=None):
     for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
         if name.startswith("code_"):  # They have no script.
             continue
-        main = runpy.run_path(ROOT / "stages" / f"{name}.py")["main"]
+        main = runpy.run_path(f"{ROOT}/stages/{name}.py")["main"]
         for arguments in [[model] for model in params["models"]] if "foreach" in stage else [[]]:
             main(*arguments)

@@ -30,7 +30,7 @@ class _Run:
         self, repo: Repo, targets: Sequence[str], slots: list[Slot], is_idle: Callable[[str], bool]
     ) -> None:
         graph = get_active_graph(repo.index.graph)  # An edge leads to the stage that comes first.
-        stages = plan_repro(graph, collect_stages(repo, targets or ["dvc.yaml"]))
+        stages = plan_repro(graph, collect_stages(repo, targets) if targets else repo.index.stages)
         self.order = TopologicalSorter({stage: list(graph.successors(stage)) for stage in stages})
         self.order.prepare()
         self.dependants = {stage: len(ancestors(graph, stage)) for stage in stages}

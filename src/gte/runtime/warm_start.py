@@ -4,30 +4,48 @@ Loading PyTorch takes longer than most of the demo's stages. It reads a script a
 from each line of standard input, and after the script's output prints END and its exit status.
 """
 
+import gc
 import importlib
 import os
 import runpy
 import signal
 import sys
+from typing import NoReturn
 
 END = "\0"
 
 # Nothing here may start CUDA or OpenMP's threads, which a fork would not inherit.
-_LIBRARIES = ("gte.runtime.quick_start", "torch._dynamo", "pandas", "pyarrow.parquet", "pydantic")
+_MODULES = (
+    "gte.runtime.quick_start",
+    "gte.core.params",
+    "torch._dynamo",  # which every optimiser loads
+    "pandas",
+    "pyarrow.parquet",
+)
+
+
+def _run_script(arguments: list[str]) -> NoReturn:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    sys.argv, status = arguments, 0
+    try:
+        runpy.run_path(arguments[0], run_name="__main__")
+    except SystemExit as stop:
+        status = 1 if stop.code else 0
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)  # Taking the libraries apart would cost more than a small stage.
 
 
 def main() -> None:
-    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # It is for the script to answer.
-    for name in _LIBRARIES:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # It is for the script to answer.
+    for name in _MODULES:
         importlib.import_module(name)
+    gc.freeze()  # A fork's collector then leaves the shared pages alone.
     for line in sys.stdin:
         child = os.fork()
         if not child:
-            signal.signal(signal.SIGINT, on_interrupt)
-            os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
-            sys.argv = line.split()
-            runpy.run_path(sys.argv[0], run_name="__main__")
-            return
+            _run_script(line.split())
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         print(f"\n{END}{status}", flush=True)
 
