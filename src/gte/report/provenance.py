@@ -1,7 +1,10 @@
 """What made a report: the commit, the settings and the inputs' checksums."""
 
+import platform
+import re
 import subprocess
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from gte.artifacts.features import source_of
@@ -45,6 +48,15 @@ def _networks(paths: Paths) -> dict[str, Any]:
     return {k: source_of(store) for k, store in stores.items() if store.is_dir()}
 
 
+def _processor() -> str:
+    """Its kind decides how arithmetic rounds. Virtual machines give many kinds one name."""
+    file = Path("/proc/cpuinfo")
+    if not file.is_file():
+        return platform.processor()
+    facts = re.findall(r"^(model name|cpu family|model)\s*: (.*)", file.read_text(), re.MULTILINE)
+    return ", ".join(f"{key} {value}" for key, value in dict(facts).items()) or platform.machine()
+
+
 def describe_run(paths: Paths, study: Study) -> dict[str, Any]:
     return {
         "dataset": paths.dataset,
@@ -52,6 +64,7 @@ def describe_run(paths: Paths, study: Study) -> dict[str, Any]:
         "checksums": SUMMARY.read_json(paths.summary)["checksums"],
         "tag_checksums": tag_checksums(study.tags),
         "hard_pairs": fingerprint(sorted(study.pairs["hard"]["pair_id"])),
+        "processor": _processor(),
         "networks": _networks(paths),
         **read_plan(paths.plan("study"))["run"],
     }
