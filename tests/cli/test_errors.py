@@ -126,6 +126,26 @@ def test_a_saved_model_is_applied_to_another_dataset_as_predict_would(gte, data,
     assert chances[0] == pytest.approx(chances[1], abs=1e-5)
 
 
+def test_a_three_way_model_is_applied_to_a_dataset_of_entailment_or_not(gte, tmp_path):
+    table, file = tmp_path / "test.csv", tmp_path / "predicted.csv"
+    table.write_text(f"premise,hypothesis,label\na,b,{E}\na,b,non-entailment\n")
+    gte.json("predict", SAVED_MODEL, "--file", table, "--out", file)
+    read, applied = (gte.json("errors", one, "--data", tmp_path) for one in (file, SAVED_MODEL))
+    assert (listed(applied), applied["count"]) == (listed(read), 1)
+    assert f"{SAVED_MODEL}: neutral and contradiction both count" in gte.err
+
+
+def test_a_visual_model_needs_a_dataset_with_images(gte, tmp_path):
+    (tmp_path / "test.csv").write_text(f"premise,hypothesis,label\na,b,{E}\n")
+    model = SAVED_MODEL.with_name("v_lstm")
+    assert "the dataset names none" in gte.error("errors", model, "--data", tmp_path)
+
+
+def test_the_table_does_not_replace_the_page(gte, data, save, tmp_path):
+    both = "--csv", tmp_path / "out", "--page", tmp_path / "out"
+    assert "both name this" in gte.error("errors", save(ANSWERS), "--data", data, *both)
+
+
 def test_a_saved_model_needs_the_datasets_labels(gte, tmp_path):
     (tmp_path / "test.csv").write_text("premise,hypothesis,label\na,b,yes\nc,d,no\n")
     assert "not no, yes" in gte.error("errors", SAVED_MODEL, "--data", tmp_path)

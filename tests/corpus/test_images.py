@@ -217,7 +217,9 @@ def test_deep_pixels_keep_their_greys(tmp_path, name, pixels):
     assert np.asarray(open_picture(tmp_path / name))[0, :, 0].tolist() == [0, 102, 255]
 
 
-@pytest.mark.parametrize("pixels", [np.int32([[0, 70_000]]), np.float32([[-1, np.nan]])])
+@pytest.mark.parametrize(
+    "pixels", [np.int32([[0, 70_000]]), np.float32([[-1, np.nan]]), np.float32([[0.4, 1.02]])]
+)
 def test_deep_pixels_without_a_known_range_are_refused(tmp_path, pixels):
     Image.fromarray(pixels).save(tmp_path / "1.tif")
     assert "32-bit pixels" in survey_images(tmp_path, ["1"]).reasons["1"]

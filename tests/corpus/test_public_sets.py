@@ -193,6 +193,70 @@ def test_a_rarer_name_never_displaces_a_usual_one(tmp_path):
     assert texts(tmp_path) == [PREMISES, HYPOTHESES, THREE]
 
 
+@pytest.mark.parametrize("name", ["clinical_trial.tsv", "evaluation/pairs.tsv"])
+def test_a_rarer_name_alone_is_no_split(tmp_path, name):
+    write(tmp_path / name, SNLI | {"label": THREE})
+    assert [len(read(tmp_path, split)) for split in ("train", "dev", "test")] == [1, 1, 1]
+
+
+def test_a_rarer_name_only_fills_a_gap_and_says_so(tmp_path):
+    for name in ("my_train.tsv", "model_evaluation.tsv"):
+        write(tmp_path / name, SNLI | {"label": THREE})
+    assert "model_evaluation.tsv is taken for the test split." in join(tmp_path).notes
+    write(tmp_path / "my_test.tsv", SNLI | {"label": THREE})
+    assert join(tmp_path).unread == ["model_evaluation.tsv"]
+
+
+def test_an_ordinary_word_is_not_taken_for_a_public_sets_column(tmp_path):
+    columns = {"context": ["indoor", "outdoor", "indoor"], "hypothesis": HYPOTHESES}
+    write(tmp_path / "test.tsv", columns | {"quality": "good"})
+    with pytest.raises(UserError, match="no pair has a gold label"):
+        read(tmp_path)
+    write(tmp_path / "test.tsv", columns | {"label": THREE})
+    assert texts(tmp_path) == [[""] * 3, HYPOTHESES, THREE]
+
+
+def test_ids_that_start_anew_in_each_split_are_no_translations(tmp_path):
+    columns = {"id": 1, "split": ["train", "dev", "test"], "language": ["en", "de", "en"]}
+    write(tmp_path / "pairs.tsv", SNLI | columns | {"label": THREE})
+    assert len({read(tmp_path, split)["image_id"][0] for split in columns["split"]}) == 3
+
+
+def test_a_header_whose_name_is_a_label_is_not_read_as_a_pair(tmp_path):
+    write(tmp_path / "test.tsv", {"first": PREMISES, "second": HYPOTHESES, E: THREE})
+    follow_remedy(tmp_path, "columns")
+    assert texts(tmp_path) == [PREMISES, HYPOTHESES, THREE]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        [PREMISES * 2, HYPOTHESES * 2, ["match", "mismatch"] * 3, BITS * 2],
+        [PREMISES, ["keeper", "heron", "two cyclists"], THREE, ["1.jpg", "2.jpg", "3.jpg"]],
+    ],
+)
+def test_no_column_is_guessed_where_another_could_be_meant(tmp_path, columns):
+    write(tmp_path / "test.tsv", dict(enumerate(columns)), header=False)
+    follow_remedy(tmp_path, "columns")
+    assert texts(tmp_path) == columns[:3]
+    (tmp_path / "dataset.yaml").write_text("columns: {premise: 0, hypothesis: 1, label: 2}")
+    with pytest.raises(UserError, match="positions count from 1"):
+        read(tmp_path)
+
+
+def test_splits_are_found_in_a_table_without_a_header(tmp_path):
+    columns = SNLI | {"label": THREE, "split": ["test", "train", "dev"]}
+    write(tmp_path / "pairs.tsv", columns, header=False)
+    assert [read(tmp_path, split)["label"][0] for split in columns["split"]] == THREE
+
+
+def test_pairs_that_sorting_put_above_the_header_are_counted(tmp_path):
+    write(tmp_path / "test.tsv", SNLI | {"label": THREE})
+    header, *rows = (tmp_path / "test.tsv").read_text().splitlines()
+    (tmp_path / "test.tsv").write_text("\n".join([*rows[:2], header, rows[2]]))
+    assert "2 lines are skipped" in Dataset(tmp_path).split("test").notes[0]
+
+
 def test_a_setting_is_found_whatever_its_files_case_and_its_accents_form(tmp_path):
     write(
         tmp_path / "test.tsv", {"premie\u0300re": PREMISES, "sentence2": HYPOTHESES, "gold": THREE}

@@ -110,6 +110,10 @@ def test_a_workbook_gives_its_one_table_with_the_sheets_own_row_numbers(tmp_path
         4: {"pair_id": "7", "text": "n/a"},
         5: {"pair_id": "08", "text": "0.5"},
     }
+    assert read_table(file, COLUMNS).notes == [
+        "The table in book.xlsx starts on line 3; 1 line is skipped.",
+        "Of book.xlsx, only the sheet rows is read, and not Sheet.",
+    ]
     book.copy_worksheet(sheet)
     book.save(file)
     with pytest.raises(UserError, match="several sheets hold a table: rows, rows Copy"):

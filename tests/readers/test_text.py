@@ -24,7 +24,18 @@ def text_of(path, content, encoding=None):
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
 def test_a_short_file_with_one_accent_is_read_as_written(tmp_path, encoding):
-    for word in ("café", "naïve", "à la", "señor", "it’s", "5 €", "„Fuß“", "ação", "été\xa0»"):
+    for word in (
+        "café",
+        "naïve",
+        "à la",
+        "señor",
+        "it’s",
+        "5 €",
+        "„Fuß“",
+        "„Ä“",
+        "ação",
+        "été\xa0»",
+    ):
         for text in (f"{HEADER}A {word} here,b,neutral\n", f"id,text\n1,{word}"):
             assert text_of(tmp_path / "file", text.encode(encoding)) == text
 
@@ -42,7 +53,9 @@ def test_a_character_may_straddle_two_pieces_of_a_file(tmp_path, shift):
 
 
 @pytest.mark.parametrize("stray_line", [2, 3])
-@pytest.mark.parametrize("proper", ["A café.,b,neutral\n", "It’s up.,b,neutral\n", RUSSIAN])
+@pytest.mark.parametrize(
+    "proper", ["A café.,b,neutral\n", "It’s up.,b,neutral\n", "Știu și eu.,b,neutral\n", RUSSIAN]
+)
 def test_a_stray_byte_in_utf_8_is_named_by_line(tmp_path, proper, stray_line):
     lines = [HEADER.encode(), proper.encode()]
     lines.insert(stray_line - 1, b"na\xefve,b,neutral\n")

@@ -12,9 +12,11 @@ from gte.cli.output import show
 from gte.core.console import note
 from gte.core.errors import UserError, examples
 from gte.core.files import write_text
+from gte.core.schema import LABELS
 from gte.corpus.find_images import survey_images
 from gte.corpus.gold import Gold
 from gte.corpus.pair_file import image_names
+from gte.corpus.prediction_file import two_way_labels
 from gte.explorer.errors import SIDES, Record, as_csv, as_table, records
 from gte.explorer.page import Model, Page, write_page
 from gte.explorer.pictures import stand_ins
@@ -28,14 +30,19 @@ def _apply(model_folder: Path, gold: Gold, root: Path, seed: str | None) -> pd.D
     from gte.inference.predictor import Predictor  # Prediction files do without PyTorch.
 
     if seed is not None and not seed.isdecimal():
-        raise UserError(f'seed "{seed}" is not a whole number.', "Correct it.", model_folder)
+        remedy = "Give one that the model was trained with, or leave --seed out for its first."
+        raise UserError(f'seed "{seed}" is not a whole number.', remedy, model_folder)
     model = Predictor(model_folder, None if seed is None else int(seed))
-    if set(model.labels) != set(gold.task.labels):
+    can_collapse = set(model.labels) == set(LABELS) and two_way_labels(gold.task.labels)
+    if set(model.labels) != set(gold.task.labels) and not can_collapse:
         cause = f"its labels are {examples(model.labels)}, not {examples(gold.task.labels)}."
         raise UserError(cause, "Use a dataset with the model's labels.", model_folder)
     if model.reads_premise and not gold.task.premises:
-        cause = "this model reads a premise, and the dataset has none."
+        cause = "this model reads a premise, and the dataset has none or withholds it."
         raise UserError(cause, "Use a model whose name ends in _h or _hi.", model_folder)
+    if model.reads_image and not gold.task.images:
+        cause = "this model reads an image, and the dataset names none."
+        raise UserError(cause, "Use a blind model, such as esim.", model_folder)
     with TemporaryDirectory() as cache:
         images = None
         if model.reads_image:
@@ -48,6 +55,7 @@ def _apply(model_folder: Path, gold: Gold, root: Path, seed: str | None) -> pd.D
             images = [files[image] for image in gold.pairs["image_id"]]
         chances = model.on_pairs(gold.pairs, images)
     frame = pd.DataFrame(chances, columns=list(model.labels))
+    frame.attrs["source"] = str(model_folder)
     return frame.assign(pair_id=gold.pairs["pair_id"].tolist(), seed=seed or "")
 
 
@@ -112,6 +120,8 @@ def _check_paths(arguments: Namespace) -> None:
     for path in (arguments.csv, arguments.page):
         if path and path.exists():
             raise UserError("this exists already.", "Name another, or delete it.", path)
+    if arguments.csv and arguments.page and arguments.csv.resolve() == arguments.page.resolve():
+        raise UserError("--csv and --page both name this.", "Give each its own.", arguments.csv)
     if arguments.images and not arguments.images.is_dir():
         raise UserError("no such folder.", "Check --images.", arguments.images)
 

@@ -12,7 +12,7 @@ import pandas as pd
 from gte.core.errors import Faults, UserError, examples
 from gte.core.schema import LABELS, SPLITS
 from gte.corpus.dataset_yaml import NAME, read_dataset_yaml, yaml_line
-from gte.corpus.find_files import find_pairs, find_tables, no_file
+from gte.corpus.find_files import find_pairs, find_tables, no_file, split_of
 from gte.corpus.labels import NONE, in_order, spelling
 from gte.corpus.pair_file import PairFile, content_ids, numbered, read_pair_file
 
@@ -23,12 +23,12 @@ def hold_out(rows: pd.DataFrame, splits: list[str], share: float, seed: int) -> 
     """Each row's split: whole images go to `splits` in a seeded order, and the rest to train."""
     sizes = rows["image_id"][rows["label"] != NONE].value_counts()
     order = sorted(sizes.index, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
-    split_of, waiting = {}, iter(order[:-1])  # Training keeps at least one.
+    place_of, waiting = {}, iter(order[:-1])  # Training keeps at least one.
     for split in splits:
         taken = 0
         while taken < share * sizes.sum() and (image := next(waiting, None)) is not None:
-            split_of[image], taken = split, taken + sizes[image]
-    return rows["image_id"].map(split_of).fillna("train").to_numpy()
+            place_of[image], taken = split, taken + sizes[image]
+    return rows["image_id"].map(place_of).fillna("train").to_numpy()
 
 
 class Dataset:
@@ -72,6 +72,10 @@ class Dataset:
         parts = [read_pair_file(p, not pooled, self.layout, split != "test", pooled) for p in paths]
         parts = [self._beside_its_images(part) for part in parts]
         self.read += paths
+        is_chosen = split == "all" or split in self.layout.files or "all" in self.layout.files
+        if paths and not is_chosen and not split_of(paths[0], self.folder, self.layout, False):
+            said = f"{paths[0].relative_to(self.folder)} is taken for the {split} split."
+            parts[0] = replace(parts[0], notes=[*parts[0].notes, said])
         if other := next((part for part in parts if part.columns != parts[0].columns), None):
             raise UserError(
                 f"its columns differ from those of {paths[0].name}.",
@@ -153,8 +157,8 @@ class Dataset:
         lacking = [split for split in lacking if split not in parts]
         if lacking and "train" in parts:
             rows, layout = parts["train"], self.layout
-            split_of = hold_out(rows, lacking, layout.held_out, layout.seed)
-            parts |= {split: rows[split_of == split] for split in ("train", *lacking)}
+            places = hold_out(rows, lacking, layout.held_out, layout.seed)
+            parts |= {split: rows[places == split] for split in ("train", *lacking)}
             units = {"caption_id": "image", "premise": "premise", "hypothesis": "hypothesis"}
             unit = next(name for column, name in units.items() if column in pool.columns)
             for split in lacking:

@@ -8,7 +8,7 @@ from pathlib import Path
 from gte.core.errors import UserError, examples
 from gte.core.schema import RARER_SPLIT_NAMES, SPLIT_NAMES
 from gte.corpus.dataset_yaml import NAME, DatasetYaml, inside, read_dataset_yaml, yaml_line
-from gte.corpus.known_names import PREFERRED_FILES, ROUND
+from gte.corpus.known_names import PREFERRED_FILES, ROUND, SPLIT_FILES
 from gte.corpus.recognise import holds_regions, may_hold_pairs, starts_with_vector
 from gte.io.archives import archive_of, is_archive, is_clutter, member_paths
 from gte.readers import workbook
@@ -125,9 +125,9 @@ def find_tables(folder: Path, layout: DatasetYaml) -> list[Path]:
     return [path for path in found if path in likely + plain] if likely else found
 
 
-def split_of(path: Path, folder: Path, layout: DatasetYaml) -> str | None:
+def split_of(path: Path, folder: Path, layout: DatasetYaml, rarer: bool = True) -> str | None:
     """The split that a file's name gives, or else its folder's."""
-    for spellings in (layout.own_splits, SPLIT_NAMES, RARER_SPLIT_NAMES):
+    for spellings in (layout.own_splits, SPLIT_NAMES, RARER_SPLIT_NAMES if rarer else {}):
         for name in (_stem(path), path.relative_to(folder).parent.name.lower()):
             named = {
                 split
@@ -139,6 +139,17 @@ def split_of(path: Path, folder: Path, layout: DatasetYaml) -> str | None:
             if len(named) == 1:
                 return named.pop()
     return None
+
+
+def _splits(paths: list[Path], folder: Path, layout: DatasetYaml) -> dict[Path, str | None]:
+    """A rarer name only fills a gap among the usual ones: clinical_trial.csv alone is no split."""
+    splits = {path: split_of(path, folder, layout, rarer=False) for path in paths}
+    taken = {*splits.values(), *layout.files} & {"train", "dev", "test"}
+    for path in paths:
+        if splits[path] is None and (taken or _stem(path) in SPLIT_FILES):
+            split = split_of(path, folder, layout)
+            splits[path] = None if split in taken else split
+    return splits
 
 
 def _are_parts(paths: list[Path]) -> bool:
@@ -183,7 +194,7 @@ def find_pairs(folder: Path, layout: DatasetYaml, tables: list[Path], split: str
     if split in given or ("all" in given and split != "hard"):
         return [given[split]] if split in given else []
     found = [path for path in tables if path not in given.values()]
-    splits = {path: split_of(path, folder, layout) for path in found}
+    splits = _splits(found, folder, layout)
     if split == "all":
         if given.keys() - {"hard"} or {"train", "dev", "test"} & set(splits.values()):
             return []

@@ -1,9 +1,10 @@
 """Telling from their values which columns hold the label, the sentences and the image."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from statistics import mode
 
+from gte.core.schema import RARER_SPLIT_NAMES, SPLIT_NAMES
 from gte.corpus.known_names import LABEL_SETS
 from gte.corpus.labels import NONE, spelling
 from gte.io.images import ENDINGS
@@ -13,6 +14,7 @@ Rows = Sequence[Sequence[str]]
 IMAGE_ENDING = rf"(?i)\.({'|'.join(ending[1:] for ending in ENDINGS)})(#.*)?$"
 # Two words, or a few characters of a script that leaves no spaces, from Thai onwards.
 _SENTENCE = re.compile(r"[^\W\d]\S*\s+\S*[^\W\d]|[\u0e00-\ud7ff]{3}")
+_FEW_VALUES = 5  # A column with no more than these could hold the labels.
 
 
 def _columns(rows: Rows) -> list[list[str]]:
@@ -69,4 +71,31 @@ def guess_columns(rows: Rows, own_labels: Iterable[str] = ()) -> dict[str, int]:
         found["label"] = label
     if len(images) == 1:
         found["image"] = images[0]
+    for place, cells in enumerate(_columns(rows)):
+        if all(cell.lower() in SPLIT_NAMES | RARER_SPLIT_NAMES for cell in cells):
+            found["split"] = place
+    return found
+
+
+def starts_with_names(rows: Rows) -> bool:
+    """Whether single words stand above the sentences, as in first,second,entailment."""
+    first = [rows[0][place] for place in sentence_columns(rows) if place < len(rows[0])]
+    return bool(first) and not any(map(_SENTENCE.search, first))
+
+
+def doubtful_guesses(rows: Rows, places: dict[str, int], own_labels: Collection[str]) -> set[str]:
+    """The keys of `places` whose column has a rival among those that are left over."""
+    columns, found = _columns(rows), set()
+    rest = [cells for place, cells in enumerate(columns) if place not in places.values()]
+    if "premise" not in places:  # Short hypotheses, such as "dog", do not look like sentences.
+        for cells in rest:
+            if _most(cell.isalpha() or _SENTENCE.search(cell) for cell in cells):
+                found.add("hypothesis")
+    if places.get("label", len(columns)) < len(columns):
+        certain = LABEL_SETS[0] | set(map(spelling, own_labels))
+        could_be_flags = certain.isdisjoint(map(spelling, columns[places["label"]]))
+        for cells in rest:
+            values = set(cells) - {""}
+            if could_be_flags and 0 < len(values) <= min(_FEW_VALUES, len(cells) / 2):
+                found.add("label")
     return found

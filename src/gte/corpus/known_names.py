@@ -46,8 +46,9 @@ COLUMNS = {
     "premise_tree": ("sentence1_binary_parse",),
     "hypothesis_tree": ("sentence2_binary_parse",),
 }
-# A name that means a premise only beside this hypothesis.
-PREMISE_ONLY_BESIDE = {"question": "sentence"}
+# Ordinary words, which name one of our columns only beside this hypothesis.
+ONLY_BESIDE = {"question": "sentence", "Quality": "#2 String"}
+ONLY_IF_SENTENCES = ("context",)  # It may as well hold a category, such as indoor.
 SPLIT = ("split", "SemEval_set")
 # Columns that tell rows of one id apart: XNLI's translations, and V-SICK2's pictures of one pair.
 ID_ENDINGS = {"language": ("language",), "index": ("index",)}
@@ -64,6 +65,8 @@ LABEL_SETS = (
     {"0", "1", "2"},
 )
 
+# A rarer name of a split counts beside a file with a usual one, and in these even alone.
+SPLIT_FILES = ("sick_trial", "heuristics_evaluation_set")
 # Of several files for one split, the one to read. Each pattern must match the end of a path.
 PREFERRED_FILES = (
     r"/(xnli\.\w+|heuristics_\w+_set|multinli_1\.0_(train|dev_matched))\.jsonl",  # beside a TSV

@@ -211,8 +211,10 @@ def _groups(rows: pd.DataFrame, table: RawTable, names: dict[str, str]) -> "pd.S
     if "caption_id" in names:
         return image_ids(rows["caption_id"])
     groups = "text-" + _digests(rows["premise" if "premise" in names else "hypothesis"])
-    if {"pair_id", "language"} <= names.keys():  # A translation is no independent pair.
-        return groups.groupby(table.cells["pair_id"]).transform("first")
+    if {"pair_id", "language"} <= names.keys() and table.cells["language"].nunique() > 1:
+        # A translation is no independent pair. Ids may start anew in each split.
+        keys = [table.cells[column] for column in ("pair_id", "split") if column in names]
+        return groups.groupby(keys).transform("first")
     return groups
 
 

@@ -7,8 +7,14 @@ from pathlib import Path
 from gte.core.errors import UserError, examples
 from gte.corpus.authors_files import read_authors_pairs
 from gte.corpus.dataset_yaml import NAME, DatasetYaml, yaml_line
-from gte.corpus.guess_columns import guess_columns, label_column
-from gte.corpus.known_names import COLUMNS, ID_ENDINGS, PREMISE_ONLY_BESIDE, SPLIT
+from gte.corpus.guess_columns import (
+    doubtful_guesses,
+    guess_columns,
+    label_column,
+    sentence_columns,
+    starts_with_names,
+)
+from gte.corpus.known_names import COLUMNS, ID_ENDINGS, ONLY_BESIDE, ONLY_IF_SENTENCES, SPLIT
 from gte.readers.grid import NoHeader, known_names
 from gte.readers.raw_table import Columns, RawTable, choose_columns, is_number, plain, plain_names
 from gte.readers.tables import first_rows, read_table
@@ -63,14 +69,21 @@ def positions(rows: list[list[str]], layout: DatasetYaml) -> dict[str, str] | No
     if "hypothesis" in given:
         guessed.pop("premise", None)
     found = {key: place for key, place in guessed.items() if place not in given.values()} | given
-    return found if "hypothesis" in given or {"hypothesis", "label"} <= found.keys() else None
+    places = {key: int(place) - 1 for key, place in found.items()}
+    if doubtful_guesses(rows, places, layout.labels) - given.keys():
+        return None
+    if "hypothesis" in given:
+        return found
+    is_whole = {"hypothesis", "label"} <= found.keys()
+    return found if is_whole and not starts_with_names(rows) else None
 
 
 def _no_header(path: Path, rows: list[list[str]], layout: DatasetYaml) -> UserError:
     """The first row holds either names that we do not know, or a pair."""
     guessed = guess_columns(rows[1:], layout.labels)
     looks_like_names = rows and all(0 < len(rows[0][place]) < 30 for place in guessed.values())
-    if "hypothesis" in guessed and looks_like_names and label_column(rows) is None:
+    is_no_pair = label_column(rows) is None or starts_with_names(rows)
+    if "hypothesis" in guessed and looks_like_names and is_no_pair:
         line = yaml_line("columns", {key: rows[0][place] for key, place in guessed.items()})
         remedy = f"If its first row names them, say so in a {NAME} in the dataset's folder: {line}"
     else:
@@ -114,6 +127,16 @@ def _require(table: RawTable, names: dict[str, str], layout: DatasetYaml, keys: 
     )
 
 
+def _is_namesake(name: str, names: dict[str, str], table: RawTable) -> bool:
+    """Whether a column only happens to have the name that some public set uses."""
+    for word, hypothesis in ONLY_BESIDE.items():
+        if plain(name) == plain(word):
+            return plain(names.get("hypothesis", "")) != plain(hypothesis)
+    if plain(name) in ONLY_IF_SENTENCES:
+        return table.names.index(name) not in sentence_columns(table.sample)
+    return False
+
+
 def read_pair_table(path: Path, layout: DatasetYaml, by_split: bool, labelled: bool) -> PairTable:
     given, notes = {str(key): name for key, name in layout.columns.items()}, []
     wanted = _wanted(given, layout, by_split)
@@ -121,6 +144,9 @@ def read_pair_table(path: Path, layout: DatasetYaml, by_split: bool, labelled: b
     if table is None:
         rows = first_rows(path, layout.encoding)
         if found := positions(rows, layout):
+            if "0" in found.values():
+                remedy = f"Add 1 to each position under columns in {NAME}."
+                raise UserError("there is no column 0; positions count from 1.", remedy, path)
             wanted = _wanted(found, layout, by_split)
             notes.append(f"{path.name} has no header; it is read as {yaml_line('columns', found)}.")
         bare_quotes = "snli" in path.name.lower() and ".txt" in path.suffixes
@@ -133,12 +159,12 @@ def read_pair_table(path: Path, layout: DatasetYaml, by_split: bool, labelled: b
     names = {
         key: table.names[place] for key, place in choose_columns(table.names, wanted, path).items()
     }
-    partner = PREMISE_ONLY_BESIDE.get(plain(names.get("premise", "")))
-    if partner and "premise" not in given and plain(names.get("hypothesis", "")) != partner:
-        del names["premise"]
+    for key in ("premise", "label"):
+        if key in names and key not in given and _is_namesake(names[key], names, table):
+            del names[key]
     needed = ["hypothesis", "label"] if labelled else ["hypothesis"]
     needed += [key for key in given if key not in ("label", "split")]
     if "split" in given and by_split and labelled:
         needed.append("split")
     _require(table, names, layout, needed)
-    return PairTable(table, names, notes)
+    return PairTable(table, names, [*notes, *table.notes])

@@ -278,7 +278,7 @@ def _keys(table: RawTable, premises: bool) -> pd.DataFrame:
     return rows.assign(image=image_ids(rows["image"])) if "image" in rows else rows
 
 
-def _two_way(labels: Sequence[str]) -> dict[str, str]:
+def two_way_labels(labels: Sequence[str]) -> dict[str, str]:
     """What NLI's three labels come to in a task that only asks for entailment or not."""
     yes = [label for label in labels if label in ENTAILMENT]
     no = [label for label in labels if label in NOT_ENTAILMENT]
@@ -313,7 +313,7 @@ def _collapsed(answers: pd.DataFrame, two_way: dict[str, str]) -> pd.DataFrame:
 def _predictions(
     read: Callable[[Columns], RawTable], split: str, order: Sequence[str] | None, task: Task
 ) -> PredictionFile:
-    two_way = _two_way(task.labels)
+    two_way = two_way_labels(task.labels)
     table = _of_split(read(_columns([*task.labels, *two_way])), split)
     if two_way and _is_three_way(table, task.labels, order):
         coding = _coding(LABELS, order if len(order or ()) == len(LABELS) else None)
@@ -353,9 +353,10 @@ def frame_predictions(
     frame: pd.DataFrame, split: str, order: Sequence[str] | None, task: Task
 ) -> PredictionFile:
     """As `read_predictions`; a row's line is its place in the frame, from 1."""
+    source = Path(str(frame.attrs.get("source", "the data frame")))  # for messages
     frame = frame.reset_index(drop=frame.index.name is None).rename(columns=str)
 
     def read(columns: Columns) -> RawTable:
-        return from_records(Path("the data frame"), enumerate(frame.to_dict("records"), 1), columns)
+        return from_records(source, enumerate(frame.to_dict("records"), 1), columns)
 
     return _predictions(read, split, order, task)

@@ -62,7 +62,9 @@ def _in_eight_bits(image: Image.Image, file_format: str | None, path: Path) -> I
         return image
     pixels = np.asarray(image)
     low, high = pixels.min(), pixels.max()
-    if not 0 <= low <= high <= 255:
+    # Fractions above 1, as resizing leaves them, could be on either scale.
+    is_whole = bool((pixels == pixels.round()).all())
+    if not 0 <= low <= high <= (255 if is_whole else 1):
         cause = f"its 32-bit pixels run from {low:g} to {high:g}, so white is not defined."
         raise UserError(cause, "Save it with 8 or 16 bits a channel.", path)
     if image.mode == "F" and high <= 1:

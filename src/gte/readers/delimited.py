@@ -108,4 +108,5 @@ def from_delimited(
         rows = _tab_rows(path, body, start, bare_quotes)
     else:
         rows = split_rows(path, body, start, delimiter, quoted=True)
-    return from_rows(path, rows, columns, has_header)
+    above = [line for line in lines[: start - 1] if line.strip(f"{delimiter} \n")]
+    return from_rows(path, rows, columns, has_header, skipped=len(above))

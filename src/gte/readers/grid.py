@@ -50,8 +50,17 @@ def below_title(rows: Sequence[Row]) -> list[Row]:
     return list(rows)
 
 
-def from_rows(path: Path, rows: list[Row], columns: Columns, has_header: bool) -> RawTable:
-    """A header is the first of `rows`. Without one, the columns are named 1, 2 and so on."""
+def from_rows(
+    path: Path, rows: list[Row], columns: Columns, has_header: bool, skipped: int
+) -> RawTable:
+    """A header is the first of `rows`. Without one, the columns are named 1, 2 and so on.
+
+    `skipped` counts the lines above `rows`: mostly a title, but sorting can put pairs there.
+    """
+    notes = []
+    if skipped:
+        what = "1 line is" if skipped == 1 else f"{skipped} lines are"
+        notes.append(f"The table in {path.name} starts on line {rows[0][0]}; {what} skipped.")
     if has_header:
         (_, header), *rows = rows
     else:
@@ -75,4 +84,5 @@ def from_rows(path: Path, rows: list[Row], columns: Columns, has_header: bool) -
         column: [cells[place] for cells in kept]
         for column, place in choose_columns(names, columns, path).items()
     }
-    return RawTable(path, pd.DataFrame(found, index=lines, dtype="str"), names, kept[:SAMPLE_ROWS])
+    frame = pd.DataFrame(found, index=lines, dtype="str")
+    return RawTable(path, frame, names, kept[:SAMPLE_ROWS], notes)

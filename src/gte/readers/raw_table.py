@@ -30,6 +30,7 @@ class RawTable:
     cells: pd.DataFrame
     names: list[str]  # every column of the file, as spelled there
     sample: list[list[str]] = field(default_factory=list)  # the first rows, under `names`
+    notes: list[str] = field(default_factory=list)  # on what else the file holds
 
     def require(self, *columns: str) -> None:
         if absent := [column for column in columns if column not in self.cells]:

@@ -24,7 +24,7 @@ _WESTERN = "cp1252"
 # Nearly any bytes decode as Windows-1252, but no Western text holds UTF-8's accents and quotation
 # marks (Ã©, â€™), or a whole word without a plain letter (ñîáàêà, which is Cyrillic).
 _NOT_WESTERN = re.compile(
-    rb"[\xc2-\xc5\xe2\xf0][\x80-\xbf]"
+    rb"(?<![\x80-\xbf])[\xc2-\xc5\xe2\xf0][\x80-\xbf]"
     rb"|(?<![A-Za-z\x80-\xff])[\xc0-\xff][\x80-\xff]{2,}(?![A-Za-z\x80-\xff])"
 )
 
@@ -139,6 +139,12 @@ def _sample(path: Path, most_lines: int | None) -> bytes:
     return sample
 
 
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """Western text forms a character of UTF-8 only by chance."""
+    beyond_ascii = re.findall(r"[^\x00-\x7f]", sample.decode("utf-8", errors="replace"))
+    return beyond_ascii.count("\ufffd") < len(beyond_ascii) / 2
+
+
 def _undecodable(path: Path, encoding: str) -> UserError:
     decoder, faulty = codecs.getincrementaldecoder(encoding)(), None
     for line, chunk in _chunks(path):
@@ -170,7 +176,7 @@ def open_text(
     if b"\0" in sample and not found.startswith(("utf-16", "utf-32")):
         raise UserError("this is not a text file.", "Save it as UTF-8 text.", path)
     if found == _WESTERN and not encoding and not sample.isascii():
-        if any(_NOT_WESTERN.search(chunk) for _, chunk in _chunks(path)):
+        if _is_mostly_utf8(sample) or any(_NOT_WESTERN.search(chunk) for _, chunk in _chunks(path)):
             raise _undecodable(path, "utf-8")
         note(
             f"{path} is not UTF-8; reading it as Windows-1252. If it is not, save it as UTF-8, or "

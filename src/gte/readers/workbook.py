@@ -1,6 +1,7 @@
 """Rows from the workbooks of Excel and LibreOffice."""
 
 import io
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -56,7 +57,6 @@ def sheets(path: Path) -> dict[str, list[Row]]:
 def from_workbook(path: Path, columns: Columns, has_header: bool) -> RawTable:
     """The one sheet that holds such a table. Others may hold notes."""
     found = sheets(path)
-    tables = {name: below_title(rows) for name, rows in found.items()}
     if has_header:
         headers = {name: find_header(rows, columns) for name, rows in found.items()}
         best = max((sum(count) for count, _ in headers.values()), default=0)
@@ -67,11 +67,18 @@ def from_workbook(path: Path, columns: Columns, has_header: bool) -> RawTable:
             for name, (count, place) in headers.items()
             if sum(count) >= min(best, 2)
         }
+    else:
+        below = {name: below_title(rows) for name, rows in found.items()}
+        tables = {name: rows for name, rows in below.items() if len(rows[0][1]) > 1} or below
     if len(tables) > 1:
         raise UserError(
             f"several sheets hold a table: {examples(tables)}.",
             "Join them into one, with a column named split, or save each as a file of its own.",
             path,
         )
-    (rows,) = tables.values()
-    return from_rows(path, rows, columns, has_header)
+    ((sheet, rows),) = tables.items()
+    table = from_rows(path, rows, columns, has_header, skipped=len(found[sheet]) - len(rows))
+    if others := [name for name in found if name != sheet]:
+        said = f"Of {path.name}, only the sheet {sheet} is read, and not {examples(others)}."
+        return replace(table, notes=[*table.notes, said])
+    return table
