@@ -208,6 +208,31 @@ def test_compare_counts_what_each_side_alone_gets_right(gte, data, save):
     assert "A - B: +33.33" in gte.out
 
 
+def test_compare_says_when_its_test_and_its_interval_disagree(gte, tmp_path, save):
+    """A is better on all the pairs of one image, which is one piece of evidence and not twenty."""
+    (data := tmp_path / "clustered").mkdir()
+    pairs = pd.DataFrame({"pair_id": [f"p{n}" for n in range(400)], "label": [E, C] * 200})
+    images = [f"{n // 20}.jpg" for n in range(400)]
+    save(pairs.assign(hypothesis=pairs["pair_id"], image=images), "clustered/test.csv")
+    a, b = save(pairs, "a.csv"), save(pairs.assign(label=[C, E] * 10 + [E, C] * 190), "b.csv")
+    assert gte("compare", a, b, "--data", data) == 0
+    assert "the difference is not clear" in gte.out
+
+
+def test_compare_warns_that_noise_gains_on_hard(gte, data, save):
+    for split, is_warned in (("test", False), ("hard", True)):
+        assert gte("compare", save(SIMPLE), save(SIMPLE), "--data", data, "--split", split) == 0
+        assert ("even noise gains" in gte.out) == is_warned
+
+
+def test_a_long_label_stays_apart_from_its_accuracy(gte, tmp_path, save):
+    (data := tmp_path / "long").mkdir()
+    pairs = pd.DataFrame({"pair_id": IDS, "label": [E, "non_entailment"] * 3})
+    save(pairs.assign(hypothesis=HYPOTHESES), "long/test.csv")
+    assert gte("score", save(pairs), "--data", data) == 0
+    assert "non_entailment 100.00" in gte.out
+
+
 def test_a_partial_comparison_uses_the_pairs_in_both_files(gte, data, save):
     a, b = save(SIMPLE[:4], "a.csv"), save(SIMPLE[2:].assign(prediction=LABELS[2]), "b.csv")
     found = gte.json("compare", a, b, "--data", data, "--partial")

@@ -10,14 +10,18 @@ import pytest
 from builders import outcomes
 from markdown_it import MarkdownIt
 
+from gte.audit.entry import Evidence, audit_entry
+from gte.audit.study_models import audit_foils
 from gte.core.schema import LABELS
 from gte.report import escape
+from gte.report.audit_tables import audit_tables
 from gte.report.findings import findings, next_steps
 from gte.report.page import write_report
 from gte.report.paper import paper_tables
 from gte.report.plots import write_plots
 from gte.scoring.outcomes import Outcomes
 from gte.scoring.study import Study
+from gte.swaps.plans import AuditSettings
 from gte.tagging.tag_sets import TagSets
 from gte.tagging.tags import Tags
 
@@ -86,6 +90,24 @@ def test_nothing_gains_over_a_hypothesis_only_twin_on_hard(report):
     gains = pd.read_csv(report / "supplement/gains.csv", index_col="Model")
     assert gains.loc[["V-LSTM [H+I]"], "Split"].tolist() == ["test"]
     assert read(report, 10)["V-LSTM change"].isna().all()
+    for page in ("README.md", "tables/table06.md"):
+        assert "even noise gains" in (report / page).read_text(encoding="utf-8")
+
+
+def test_the_audit_keeps_the_keys_of_a_gain_that_it_withholds(study):
+    gains = {model: entry["benefits"]["blind_twin"] for model, entry in audit_foils(study).items()}
+    assert gains["v_lstm_hi"] == dict.fromkeys(gains["v_lstm"])
+    assert None not in gains["v_lstm"].values()
+
+
+def test_the_audits_table_says_when_a_twin_is_one_run(study):
+    lstm = {
+        s: replace(o, predicted=o.predicted[:1], seeds=("0",))
+        for s, o in study.outcomes["lstm"].items()
+    }
+    found = replace(study, outcomes=study.outcomes | {"lstm": lstm})
+    verdicts, *_ = audit_tables(replace(found, audits=audit_foils(found)))
+    assert "about that checkpoint" in verdicts.notes[0]
 
 
 def test_gains_are_given_on_seen_and_on_unseen_images(study, report):
@@ -145,6 +167,28 @@ def test_the_first_screen_gives_the_answer_and_the_next_step(visual, blind, chan
     found = two_labels(visual, blind, **changes)
     assert answer in "\n".join(findings(found))
     assert step in next_steps(found, "quick")[0]
+
+
+@pytest.mark.parametrize(("twin", "part"), [(70, "so much"), (85, "all of the change")])
+def test_a_wrong_images_harm_is_never_more_than_the_swap_costs(twin, part):
+    found = two_labels([80], [twin])
+    own, blind = (splits["test"] for splits in found.outcomes.values())
+    swapped = two_labels([60], [60]).outcomes["v_esim_hi"]["test"]
+    entry = audit_entry(Evidence(own, [swapped], baselines={"blind_twin": blind}), AuditSettings())
+    said = "\n".join(findings(replace(found, audits={"v_esim_hi": entry})))
+    assert f"{twin - 60}.00 below its twin: {part} is a wrong image's harm" in said
+
+
+@pytest.mark.parametrize(
+    ("seen", "words"),
+    [
+        (500, "seen in training: +0.00 [0.00, 0.00], p = 1.000: no clear"),
+        (1000, "Every test image"),
+    ],
+)
+def test_the_first_screen_says_what_holds_on_seen_images(seen, words):
+    found = two_labels([80], [70], trained_on=frozenset(map(str, range(seen))))
+    assert words in "\n".join(findings(found))
 
 
 def test_the_pages_show_only_what_applies_to_the_data(tmp_path):

@@ -8,6 +8,7 @@ from builders import outcomes
 from scipy import special, stats
 
 from gte.scoring.bootstrap import estimate
+from gte.scoring.chance import failure_to_learn
 from gte.scoring.comparison import compare
 from gte.scoring.results import comparison_of
 from gte.scoring.seeds import Spread, with_seeds
@@ -39,6 +40,35 @@ def test_equal_models_are_told_apart_at_most_5_times_in_100():
         assert (one.p_value < 0.05) == (one.difference.low > 0 or one.difference.high < 0)
 
 
+def simulate_swap(random, runs, seed_sd, gain=0):
+    """A model against itself under a swap, whose cost varies between seeds by `seed_sd`."""
+    difficulty = 0.55 * random.normal(size=IMAGES)[IMAGE_OF] + 0.77 * random.normal(size=PAIRS)
+    own = random.normal(70, 1, (runs, 1))
+    sides = []
+    for accuracy in (own, own - random.normal(gain, seed_sd, (runs, 1))):
+        wrong = difficulty + 0.32 * random.normal(size=(runs, PAIRS)) > special.ndtri(
+            accuracy / 100
+        )
+        sides.append(
+            replace(BLANK, predicted=wrong.astype(int), seeds=tuple(map(str, range(runs))))
+        )
+    return compare(*sides, same_runs=True)
+
+
+def test_a_swap_that_costs_nothing_is_called_costly_at_most_5_times_in_100():
+    random = np.random.default_rng(0)
+    found = [simulate_swap(random, runs, 2) for runs in (2, 3) for _ in range(200)]
+    assert np.mean([one.is_clear for one in found]) <= 0.05
+    assert not any(one.is_disputed for one in found)
+
+
+def test_doubt_about_the_pairs_never_makes_few_seeds_surer():
+    changes = np.array([1.6, 2.4])
+    expected = stats.ttest_1samp(changes, 0)
+    found = with_seeds(2, 1, 3, [Spread(changes.std(ddof=1), 2)])
+    assert found == pytest.approx((*expected.confidence_interval(), expected.pvalue))
+
+
 def test_five_seeds_find_a_gain_of_two_points_four_times_in_five():
     random = np.random.default_rng(0)
     assert np.mean([simulate(random, 5, 0.5, gain=2).is_clear for _ in range(100)]) >= 0.8
@@ -56,13 +86,25 @@ def with_accuracies(*percents):
 
 
 def test_a_scores_interval_covers_its_seeds_and_stays_a_percentage():
-    scattered = with_accuracies(60, 70, 80)
+    scattered = with_accuracies(69, 70, 71)
     found = estimate(scattered.right, scattered.pairs["image_id"])
-    of_seeds, of_pairs = 10**2 / 3, 100**2 * scattered.right.mean(0).var() / 1000
+    of_seeds, of_pairs = 1 / 3, 100**2 * scattered.right.mean(0).var() / 1000
     freedom = 2 * (1 + of_pairs / of_seeds) ** 2
     expected = stats.t.interval(0.95, freedom, 70, np.sqrt(of_seeds + of_pairs))
     assert (found.low, found.high) == pytest.approx(expected, abs=0.2)
     assert estimate(with_accuracies(10, 99).right, scattered.pairs["image_id"]).high == 100
+
+
+def test_a_wide_interval_does_not_put_a_good_model_at_chance():
+    gold = np.arange(1000) % 2
+
+    def model(pairs, *percents):
+        wrong = [np.arange(pairs) >= pairs * percent / 100 for percent in percents]
+        return outcomes(gold[:pairs], *((gold[:pairs] + run) % 2 for run in wrong))
+
+    assert failure_to_learn(model(1000, 70, 80)) is None
+    assert failure_to_learn(model(8, 75)) is None
+    assert "is at chance" in failure_to_learn(model(1000, 50, 52))
 
 
 def test_a_swap_is_paired_with_its_own_run_and_another_model_is_not():

@@ -28,7 +28,10 @@ def _evidence(study: Study, model: str, split: str) -> Evidence:
 def _entry(
     study: Study, model: str, split: str, evidence: Evidence, settings: AuditSettings
 ) -> Entry:
-    return audit_entry(evidence, settings) | {"split": split, "blind_twin": study.twins.get(model)}
+    entry = audit_entry(evidence, settings)
+    # Scripts read these keys, so they stay where the twin is missing or meaningless.
+    entry["benefits"].setdefault("blind_twin", dict.fromkeys(("gain", "ci", "p_value")))
+    return entry | {"split": split, "blind_twin": study.twins.get(model)}
 
 
 def audit_foils(study: Study) -> dict[str, Entry]:

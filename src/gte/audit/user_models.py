@@ -17,6 +17,7 @@ from gte.corpus.gold import Gold
 from gte.corpus.pair_file import image_names
 from gte.corpus.prediction_file import PredictionFile, score_column
 from gte.io.unpack import unpacked
+from gte.scoring.comparison import NOISE_GAINS_ON_HARD
 from gte.scoring.outcomes import Outcomes, in_seed_order
 from gte.scoring.selection import Predictions, Selection
 from gte.scoring.stand_ins import concentration
@@ -170,10 +171,7 @@ def audit_predictions(
     tags = TagSets.gather(selection.data, own.pairs, None).sampled()
     is_hard = selection.split == "hard"
     if is_hard and baselines:
-        note(
-            "The hard split is a hypothesis-only model's errors, so even noise gains over such a "
-            "model there. If the twin or control reads no premise, compare on test."
-        )
+        note(f"{NOISE_GAINS_ON_HARD} If the twin or control reads no premise, compare on test.")
     emap = _projected(grid, own) if grid else None
     evidence = Evidence(own, rest[: len(swaps)], named, baselines, emap, tags, is_hard)
     return audit_entry(evidence, settings) | {"split": selection.split}

@@ -12,6 +12,7 @@ from gte.core.errors import UserError
 from gte.core.files import write_text
 from gte.core.params import parse
 from gte.corpus.gold import read_gold
+from gte.scoring.stand_ins import describe_concentration
 from gte.swaps.plans import LEAST_SIMILAR, MEAN, MOST_SIMILAR, AuditSettings
 
 _FURTHER = (LEAST_SIMILAR, MOST_SIMILAR, MEAN, EMAP, *BASELINES)
@@ -66,7 +67,7 @@ def audit(arguments: Namespace) -> None:
     for name, swap in entry["swaps"].items():
         line = f"{name:<18}{_signed(swap, 'change'):<26}{swap['flipped']:5.1f}% of predictions flip"
         if spread := swap.get("concentration"):
-            line += f"; {spread['images']:,} images have {spread['distinct']:,} stand-ins"
+            line += f"; {describe_concentration(spread, arguments.split)}"
         lines.append(line)
     gains = {name: found for name, found in entry["benefits"].items() if name != "random"}
     gains |= {"EMAP": entry["combines"]} if entry["combines"] else {}

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from gte.cli.outcomes import load_outcomes
 from gte.cli.output import show
+from gte.scoring import comparison
 from gte.scoring.chance import failure_to_learn
 from gte.scoring.outcomes import Outcomes
 from gte.scoring.results import comparison_of
@@ -33,8 +34,13 @@ def compare(arguments: Namespace) -> None:
             lines.append(f"Seed {run['seed']}. {counts}.")
         else:
             lines.append(f"{counts}: exact McNemar p = {run['p_value']:.3g}")
+    if comparison.compare(a, b).is_disputed:
+        lines.append(comparison.DISPUTED)
     lines.append(scope_of(len(a.seeds), len(b.seeds)))
+    is_hard = arguments.split.startswith("hard")
+    if is_hard:
+        lines.append(f"{comparison.NOISE_GAINS_ON_HARD} If A or B is one, compare on test.")
     for name, outcomes in (("A", a), ("B", b)):
-        if failure := failure_to_learn(outcomes, arguments.split.startswith("hard")):
+        if failure := failure_to_learn(outcomes, is_hard):
             lines.append(f"{name} {failure}.")
     show(arguments, result, "\n".join(lines))

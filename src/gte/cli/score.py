@@ -14,12 +14,15 @@ def score(arguments: Namespace) -> None:
     runs = len(outcomes.seeds)
     over = f", mean ± standard deviation of {runs} runs" if runs > 1 else ""
     lines = [f"Accuracy (%) on {arguments.split} of {arguments.data}{over}, with 95% intervals"]
-    for label in ("overall", *outcomes.labels):
+    labels = ("overall", *outcomes.labels)
+    width = max(map(len, labels))
+    for label in labels:
         if len(part := outcomes.of_class(label)):
             one = estimate(part.right, part.pairs["image_id"])
             spread = "" if one.sd is None else f" ± {one.sd:.2f}"
             interval = f"[{one.low:.2f}, {one.high:.2f}]"
-            lines.append(f"{label:<14}{one.mean:6.2f}{spread}  {interval:<17}{one.n:>7,} pairs")
+            figures = f"{one.mean:6.2f}{spread}  {interval:<17}{one.n:>7,} pairs"
+            lines.append(f"{label:<{width}} {figures}")
     result = score_of(outcomes)
     if result.get("f1") is not None:
         lines.append(f"{outcomes.f1_name}: {result['f1']:.2f}")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 
 from gte.core.schema import LABELS
-from gte.report.gaps import missing, scope_note
+from gte.report.gaps import hard_notes, missing, scope_note
 from gte.report.table import (
     BLANK,
     Cell,
@@ -41,6 +41,10 @@ def _confusions(labels: Sequence[str]) -> list[tuple[str, str]]:
 def implausible_mark(gold: str, predicted: str) -> str:
     """A model that sees the image should never take a true hypothesis for a false one."""
     return "*" if {gold, predicted} == {_E, _C} else ""
+
+
+def implausible_legend(labels: Sequence[str]) -> list[str]:
+    return ["* marks implausible errors."] if {_E, _C} <= set(labels) else []
 
 
 def _notes(study: Study, wanted: Sequence[tuple[str, str]]) -> list[str]:
@@ -112,6 +116,8 @@ def accuracy_table(study: Study, name: str, split: str, models: Sequence[str]) -
     present = [model for model in models if study.get(model, split)]
     caption = " ".join([f"Accuracy (%) on the {split} split.", *legend_of(present)])
     notes = _notes(study, [(model, split) for model in models])
+    if split == "hard":
+        notes += hard_notes(study, models)
     return Table(name, caption, [panel], [*notes, *_pairing_notes(study, split, models)])
 
 
@@ -162,11 +168,9 @@ def confusion_table(study: Study, name: str, families: Sequence[str]) -> Table:
         "Hypothesis and image without the premise [H+I], on the hard split: accuracy (%) and "
         "confusion counts."
     )
-    if {_E, _C} <= set(study.labels):
-        caption += " * marks implausible errors."
     return Table(
         name,
-        caption,
+        " ".join([caption, *implausible_legend(study.labels)]),
         [
             _accuracy_panel(study, "Accuracy", "hard", models),
             Panel("Confusion", ["Class", "Prediction"], plain_columns(*models.values()), rows),

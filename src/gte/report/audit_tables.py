@@ -30,13 +30,13 @@ SWAPS = {
 }
 
 
-def _intervals(audits: Mapping[str, Any]) -> str:
-    scope = scope_of(*(entry["runs"] for entry in audits.values()))
+def _intervals(audits: Mapping[str, Any], *other_runs: int) -> str:
+    scope = scope_of(*(entry["runs"] for entry in audits.values()), *other_runs)
     return f"Brackets hold 95% intervals, uncorrected for the number of cells. {scope}"
 
 
 def change_cell(found: Mapping[str, Any] | None, key: str = "change") -> Cell:
-    if not found:
+    if not found or found[key] is None:
         return BLANK
     (low, high), value = found["ci"], float(found[key])
     details = {"ci_low": float(low), "ci_high": float(high)}
@@ -57,8 +57,8 @@ def filled_panel(stubs: list[str], rows: list[tuple[list[str], dict[str, Cell]]]
     return Panel("", stubs, plain_columns(*kept), body)
 
 
-def _verdicts(audits: Mapping[str, Any], split: str) -> Table:
-    rows = []
+def _verdicts(study: Study, split: str) -> Table:
+    audits, rows = study.audits, []
     for model, entry in audits.items():
         gains = entry["benefits"]
         cells = {
@@ -77,7 +77,10 @@ def _verdicts(audits: Mapping[str, Any], split: str) -> Table:
         f"On the {split} split: whether each model reacts to the image (flips), and benefits from "
         "the right one"
     )
-    notes = [_intervals(audits)]
+    baselines = [
+        by[model] for by in (study.twins, study.controls) for model in audits if model in by
+    ]
+    notes = [_intervals(audits, *study.runs(baselines, split))]
     if "random" in first["swaps"]:
         notes.append(
             "A verdict rests on the gain over random swaps, and Holm is that gain's p after "
@@ -160,7 +163,7 @@ def audit_tables(study: Study) -> list[Table]:
     if not (audits := study.audits):
         return []
     split = next(iter(audits.values()))["split"]
-    verdicts = _verdicts(audits, split)
+    verdicts = _verdicts(study, split)
     notes = [*verdicts.notes, *twin_notes(study)]
     if "random" not in next(iter(audits.values()))["swaps"]:
         notes += _stand_ins(audits)

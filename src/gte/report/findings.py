@@ -37,7 +37,14 @@ def _points(mean: float, low: float, high: float) -> str:
 
 def _gain(found: Comparison) -> str:
     change = found.difference
-    return f"{_points(change.mean, change.low, change.high)}, {p_claim(found.p_value)}"
+    words = f"{_points(change.mean, change.low, change.high)}, {p_claim(found.p_value)}"
+    if found.is_disputed:
+        words += " (the interval and p disagree)"
+    return words
+
+
+def _gain_on_part(found: Comparison) -> str:
+    return _gain(found) if found.is_clear else f"{_gain(found)}: no clear difference"
 
 
 def _answer(study: Study, model: str, found: Comparison) -> str:
@@ -56,12 +63,14 @@ def _gains_on_parts(study: Study, model: str) -> Iterator[str]:
     if (hard := study.get(model, "hard")) and (blind := study.twin_on(model, "hard")):
         found = compare(hard, blind)
         one_run = ", one run" if found.difference.runs < len(own.seeds) else ""
-        unclear = "" if found.is_clear else ": no clear difference"
-        yield f"On the hard split{one_run}: {_gain(found)}{unclear}."
+        yield f"On the hard split{one_run}: {_gain_on_part(found)}."
     parts = study.by_familiarity()
     if len(parts) == 2:
         seen, unseen = (compare(own.where(keep), twin.where(keep)) for keep in parts.values())
-        yield f"On images seen in training: {_gain(seen)}. On unseen ones: {_gain(unseen)}."
+        yield f"On images seen in training: {_gain_on_part(seen)}."
+        yield f"On unseen images: {_gain_on_part(unseen)}."
+    elif "seen" in parts:
+        yield "Every test image was seen in training, so this says nothing of new ones."
 
 
 def _looks(study: Study, model: str) -> Iterator[str]:
@@ -76,8 +85,10 @@ def _looks(study: Study, model: str) -> Iterator[str]:
         f"{_points(change['change'], *change['ci'])}."
     )
     if harm and harm["ci"][0] > 0 and entry["verdict"] == USES:
+        # A model under its twin with the right image is further under it than the swap costs.
+        part = "so much" if harm["loss"] < -change["change"] else "all of the change"
         line += (
-            f" That is {harm['loss']:.2f} below its twin: so much is a wrong image's harm, and not "
+            f" That is {harm['loss']:.2f} below its twin: {part} is a wrong image's harm, and not "
             "the right one's help."
         )
     yield line

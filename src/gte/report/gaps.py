@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from gte.report.table import title_of
+from gte.scoring.comparison import NOISE_GAINS_ON_HARD
 from gte.scoring.seeds import scope_of
 from gte.scoring.study import Study
 
@@ -41,6 +42,13 @@ def twin_notes(study: Study) -> list[str]:
             f"not the image's alone: {', '.join(map(title_of, study.unlike_twin))}."
         )
     return notes
+
+
+def hard_notes(study: Study, models: Iterable[str]) -> list[str]:
+    """For a table that sets a hypothesis-only model's accuracy on hard beside others'."""
+    if any(model in study.hard_from and study.get(model, "hard") for model in models):
+        return [NOISE_GAINS_ON_HARD]
+    return []
 
 
 def scope_note(study: Study, wanted: Iterable[tuple[str, str]]) -> str:

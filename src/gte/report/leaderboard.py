@@ -3,7 +3,7 @@
 from functools import partial
 
 from gte.report.audit_tables import change_cell, filled_panel
-from gte.report.gaps import INTERVALS, left_out, on_test, scope_note, twin_notes
+from gte.report.gaps import INTERVALS, hard_notes, left_out, on_test, scope_note, twin_notes
 from gte.report.table import (
     BLANK,
     Cell,
@@ -78,6 +78,7 @@ def leaderboard(study: Study) -> Table:
         key.append("± is the standard deviation over seeds.")
     if study.twins:
         key.append("The gain is on test, in points, uncorrected for the number of models.")
+    key += hard_notes(study, study.outcomes)
     if study.costs:
         key.append("Parameters are the trainable ones, word vectors included.")
     notes = [

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from gte.core.files import write_json, write_text
 from gte.report import provenance
+from gte.report.accuracy_tables import implausible_legend, stand_in_notes
 from gte.report.escape import markdown
 from gte.report.findings import findings, next_steps
 from gte.report.gaps import on_test, scope_note, twin_notes
@@ -20,7 +22,10 @@ _BARS = "Bars are 95% intervals."
 _CHANCE = "The dashed line is always giving the commonest label."
 _CAPTIONS = {
     "summary": f"Test accuracy. {_BARS} {_CHANCE}",
-    "accuracy": f"Accuracy by model and class. {_BARS} {_CHANCE}",
+    "accuracy": (
+        f"Accuracy by model and class. {_BARS} "
+        "The dashed line is the overall accuracy of always giving the commonest label."
+    ),
     "foils": f"Accuracy with each pair's own image and with its foil. {_BARS}",
     "audit": f"Change in accuracy under each kind of swap. {_BARS}",
     "confusion": "The H+I models on the hard split: shares of each gold class, with 95% intervals.",
@@ -51,6 +56,10 @@ def _figure(study: Study, name: str, folder: str) -> str:
     caption = [_CAPTIONS[name]]
     if name == "summary":
         caption += twin_notes(study)
+    if name == "foils":
+        caption += stand_in_notes(study, product(study.visual, ("test", "hard")))
+    if name == "confusion":
+        caption += implausible_legend(study.labels)
     title = caption[0].partition(". ")[0]
     return f"![{title}]({folder}/{name}.png)\n\n{markdown(' '.join(caption))}"
 

@@ -23,7 +23,7 @@ from gte.report.table import (
     title_of,
     with_interval,
 )
-from gte.scoring.comparison import compare
+from gte.scoring.comparison import DISPUTED, NOISE_GAINS_ON_HARD, compare
 from gte.scoring.outcomes import Outcomes
 from gte.scoring.seeds import scope_of
 from gte.scoring.significance import holm
@@ -91,6 +91,8 @@ def _contrasts(
     key = [INTERVALS, scope_of(*runs)]
     if min(runs) == 1:
         key.append("Between single runs, p is the exact McNemar test's.")
+    if any(one.is_disputed for one in found):
+        key.append(DISPUTED)
     if max(runs) > 1:
         key.append("Counts are means over runs, and ± is the standard deviation over seeds.")
     key.append("Holm corrects for this table's rows.")
@@ -106,10 +108,7 @@ def _gains(study: Study) -> list[Table]:
     ]
     notes = twin_notes(study)
     if any(twin in study.hard_from and study.get(twin, "hard") for twin in study.twins.values()):
-        notes.append(
-            "There is no gain over a hypothesis-only twin on hard: that split is such a model's "
-            "errors, so mere noise would gain there."
-        )
+        notes.append(f"{NOISE_GAINS_ON_HARD} So no such gain is given.")
     caption = "Does the image help? Each visual model's accuracy minus its twin's."
     stubs = ["Model", "Blind twin", "Split"]
     return _contrasts(Table("gains", caption, [], notes), stubs, _GAIN_COLUMNS, contrasts)

@@ -3,6 +3,8 @@
 from gte.scoring.bootstrap import estimate
 from gte.scoring.outcomes import Outcomes
 
+_NEAR_CHANCE = 5  # points; further above, a wide interval shows only that pairs or seeds are few
+
 
 def chance(outcomes: Outcomes) -> float:
     """The accuracy, in percent, of always answering with the commonest label."""
@@ -28,7 +30,9 @@ def failure_to_learn(outcomes: Outcomes, is_hard: bool = False) -> str | None:
     if words := one_answer(outcomes):
         return words
     accuracy, level = estimate(outcomes.right, outcomes.pairs["image_id"]), chance(outcomes)
-    if is_hard or accuracy.low > level or level == 100:
+    if is_hard or level == 100:
+        return None
+    if accuracy.low > level or accuracy.mean > level + _NEAR_CHANCE:
         return None
     return (
         f"is at chance (its {accuracy.mean:.1f}% is not clearly above the {level:.1f}% of always "

@@ -9,6 +9,15 @@ from gte.scoring.bootstrap import Estimate, estimate
 from gte.scoring.outcomes import Outcomes
 from gte.scoring.significance import ALPHA, mcnemar
 
+NOISE_GAINS_ON_HARD = (
+    "The hard split is a hypothesis-only model's errors, so even noise gains over such a model "
+    "there."
+)
+DISPUTED = (
+    "McNemar's test takes pairs as independent and the interval does not. Where they disagree, "
+    "the difference is not clear."
+)
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -30,9 +39,18 @@ class Comparison:
         return self.p_values[0] if with_seeds is None else with_seeds
 
     @property
+    def _leaves_out_zero(self) -> bool:
+        return self.difference.low > 0 or self.difference.high < 0
+
+    @property
     def is_clear(self) -> bool:
         """McNemar's test takes pairs as independent, so the interval must show it too."""
-        return self.p_value < ALPHA and (self.difference.low > 0 or self.difference.high < 0)
+        return self.p_value < ALPHA and self._leaves_out_zero
+
+    @property
+    def is_disputed(self) -> bool:
+        """Only one of the test and the interval shows a difference. That needs single runs."""
+        return (self.p_value < ALPHA) != self._leaves_out_zero
 
 
 def compare(a: Outcomes, b: Outcomes, same_runs: bool = False) -> Comparison:

@@ -27,11 +27,32 @@ def spreads_of(*samples: np.ndarray) -> list[Spread]:
     return [Spread(100 * float(one.std(ddof=1)), len(one)) for one in samples if len(one) > 1]
 
 
-def _error_and_freedom(margin: float, spreads: Sequence[Spread]) -> tuple[float, float]:
-    """The standard error, and Satterthwaite's degrees of freedom."""
+@dataclass(frozen=True)
+class _TTest:
+    error: float  # the standard error
+    freedom: float
+
+    @property
+    def margin(self) -> float:
+        """Half of the 95% interval."""
+        return self.error * float(stdtrit(self.freedom, 0.975))
+
+    def p_value(self, mean: float) -> float:
+        if self.error == 0:
+            return 1.0 if mean == 0 else 0.0
+        return 2 * float(stdtr(self.freedom, -abs(mean) / self.error))
+
+
+def _pairs_and_seeds(margin: float, spreads: Sequence[Spread]) -> _TTest:
+    """With Satterthwaite's degrees of freedom. `margin` is that of the pairs alone."""
     variance = (margin / _Z) ** 2 + sum(one.variance_of_mean for one in spreads)
     doubt = sum(one.variance_of_mean**2 / (one.runs - 1) for one in spreads)
-    return math.sqrt(variance), variance**2 / doubt if doubt else math.inf
+    return _TTest(math.sqrt(variance), variance**2 / doubt if doubt else math.inf)
+
+
+def _seeds_alone(spreads: Sequence[Spread]) -> _TTest:
+    variance = sum(one.variance_of_mean for one in spreads)
+    return _TTest(math.sqrt(variance), sum(one.runs - 1 for one in spreads))
 
 
 def with_seeds(
@@ -42,13 +63,17 @@ def with_seeds(
     Each end is widened on its own, so a lopsided interval stays so. The p-value comes from the
     end that faces zero: it is under 0.05 exactly when the interval leaves zero out.
     """
-    below = _error_and_freedom(mean - low, spreads)
-    above = _error_and_freedom(high - mean, spreads)
-    down, up = (error * float(stdtrit(freedom, 0.975)) for error, freedom in (below, above))
-    error, freedom = below if mean > 0 else above
-    if error == 0:
-        return mean - down, mean + up, 1.0 if mean == 0 else 0.0
-    return mean - down, mean + up, 2 * float(stdtr(freedom, -abs(mean) / error))
+    below = _pairs_and_seeds(mean - low, spreads)
+    above = _pairs_and_seeds(high - mean, spreads)
+    # A few seeds that agree by luck get too many degrees of freedom from Satterthwaite. Doubt
+    # about the pairs must never make a result surer than it is from the seeds alone.
+    floor = _seeds_alone(spreads)
+    facing_zero = below if mean > 0 else above
+    return (
+        mean - max(below.margin, floor.margin),
+        mean + max(above.margin, floor.margin),
+        max(facing_zero.p_value(mean), floor.p_value(mean)),
+    )
 
 
 def scope_of(*runs: int) -> str:
