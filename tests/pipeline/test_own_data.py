@@ -247,7 +247,8 @@ def test_data_without_premises_runs_h_and_hi_on_its_own_regions(empty, resnet_we
     (DATA / "regions.tsv").write_text("".join(rows))
     run_stages(empty, ["vqa_hi", "lstm_h", "vqa", "lstm"], resnet_weights)
     assert list(read(REPORTS / "metrics.json")) == ["vqa_hi", "lstm_h"]
-    assert "blind_twin" not in read(REPORTS / "audit.json")["vqa_hi"]["hard"]["benefits"]
+    on_hard = read(REPORTS / "audit.json")["vqa_hi"]["hard"]
+    assert on_hard["benefits"]["blind_twin"]["gain"] is None
     assert "Regions are from regions.tsv" in (REPORTS / "README.md").read_text()
     image = DATA / TABLE["image"][0]
     assert "features from files" in gte.error(
