@@ -33,7 +33,8 @@ stages:
   plan:
     cmd: ${python} stages/plan.py
     deps: [params.yaml, "build/${dataset}/task.json", stages/plan.py, src/gte]
-    outs: ["build/${dataset}/plan"]
+    outs:  # It holds checksums of files outside the project, so it must not come from the run cache.
+      - build/${dataset}/plan: {persist: true}
 
   hard:
     cmd: ${python} stages/hard.py

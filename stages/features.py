@@ -24,7 +24,7 @@ def main() -> None:
 
     pictures = unpacked(paths.source, read_pictures(paths.pictures), paths.unpacked)
     with join_world(params.get("device")) as world:
-        backbone = Backbone(BackboneSettings(**plan))
+        backbone = Backbone(BackboneSettings(**plan["settings"]))
         extract(backbone, paths.source, pictures, stores, paths.scratch("features"), world)
 
 

@@ -32,7 +32,7 @@ def main() -> None:
 
     pictures = unpacked(paths.source, read_pictures(paths.pictures), paths.unpacked)
     with join_world(params.get("device")) as world:
-        extractor = region_extractor(RegionSettings(**plan))
+        extractor = region_extractor(RegionSettings(**plan["settings"]))
         extract(extractor, paths.source, pictures, stores, paths.scratch("regions"), world)
 
 

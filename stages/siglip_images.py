@@ -23,7 +23,10 @@ def main() -> None:
 
     pictures = unpacked(paths.source, read_pictures(paths.pictures), paths.unpacked)
     with join_world(params.get("device")) as world:
-        tower, scratch = ImageTower(SiglipSettings(**plan)), paths.scratch("siglip-images")
+        tower, scratch = (
+            ImageTower(SiglipSettings(**plan["settings"])),
+            paths.scratch("siglip-images"),
+        )
         extract(tower, paths.source, pictures, {"siglip": store}, scratch, world)
 
 

@@ -24,7 +24,7 @@ def main() -> None:
     tables = (read_pairs(file, ["premise_tokens", "hypothesis_tokens"]) for file in files)
     sentences = (sentence for table in tables for sentence in table.to_numpy().flat)
     with join_world(params.get("device")) as world:
-        tower = TextTower(SiglipSettings(**plan))
+        tower = TextTower(SiglipSettings(**plan["settings"]))
         embed_sentences(tower, sentences, store, paths.scratch("siglip-text"), world)
 
 

@@ -6,7 +6,6 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 MOVED = {
-    "gte.data": "gte.batching",
     "gte.data.batch": "gte.batching.batch",
     "gte.data.lexicon": "gte.batching.lexicon",
     "gte.data.tokens": "gte.corpus.tokens",
@@ -22,6 +21,8 @@ class _OldNames:
     """A finder and loader, so that a module is imported only if its old name is asked for."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name == "gte.data":
+            return ModuleSpec(name, None, is_package=True)
         return ModuleSpec(name, self) if name in MOVED else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:

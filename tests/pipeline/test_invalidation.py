@@ -8,7 +8,7 @@ from projects import Project
 
 from gte.artifacts.task import Task
 from gte.core.params import Params
-from gte.pipeline.plan import write_plans
+from gte.pipeline.plan import discard_outdated_plans, write_plans
 
 MODELS = ["lstm", "v_lstm", "vqa", "bimpm", "esim", "esim_tree", "him", "siglip_text"]
 FEATURES = {"features", "regions", "siglip_images", "siglip_text"}
@@ -104,3 +104,21 @@ def test_a_setting_reruns_only_the_stages_that_use_it(project, key, value, stage
     project.write_params(params.values)
     replan(project)
     assert rerun(project) == stages
+
+
+@pytest.mark.parametrize(("file", "stage"), [("data.noun", "tags"), ("weights", "features")])
+def test_a_change_to_wordnet_or_to_local_weights_reaches_the_plan(
+    project, tmp_path, monkeypatch, file, stage
+):
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
+    (tmp_path / file).write_text("one")
+    params = Params.read()
+    params.get("presets", "quick", "features")["weights"] = str(tmp_path / "weights")
+    before = write_plans(params)
+    discard_outdated_plans(params)
+    assert params.paths.plans.exists()
+    (tmp_path / file).write_text("two")
+    discard_outdated_plans(params)
+    assert not params.paths.plans.exists()
+    assert [name for name, plan in write_plans(params).items() if plan != before[name]] == [stage]

@@ -18,6 +18,7 @@ def meeting(own, other):
     return {"cmd": command, "deps": ["seed"], "outs": [own]}
 
 
+WHERE = {"data_root": "data", "dataset": "none"}
 STAGES = {
     "seed": {"cmd": "echo ${word} > seed", "params": ["word"], "outs": ["seed"]},
     "left": meeting("left", "right"),
@@ -35,7 +36,7 @@ def project(tmp_path, monkeypatch):
     project.run("git", "config", "user.email", "test@example.invalid")
     Repo.init(str(tmp_path)).close()
     (tmp_path / "dvc.yaml").write_text(yaml.safe_dump({"stages": STAGES}))
-    project.write_params({"word": "one", "device": "cpu", "preset": "quick"})
+    project.write_params({"word": "one", "device": "cpu", "preset": "quick", **WHERE})
     project.commit()
     return project
 
@@ -117,3 +118,10 @@ def test_the_time_left_follows_the_stages_of_each_kind(monkeypatch):
     now[0] = 100
     run.finish("train@a")
     assert run.seconds_left() == (70 + 100) / 2
+
+
+def test_a_killed_stage_is_named_with_the_likely_cause(project, gte):
+    (project.folder / "dvc.yaml").write_text(
+        "stages: {big: {cmd: kill -9 $$, deps: [params.yaml]}}"
+    )
+    assert "big was killed. If memory ran out" in gte.error("run")

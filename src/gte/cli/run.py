@@ -10,7 +10,7 @@ from gte.cli.output import show
 from gte.core.errors import UserError
 from gte.core.params import Params
 from gte.pipeline.experiment import save_experiment, set_params
-from gte.pipeline.plan import is_left_out
+from gte.pipeline.plan import discard_outdated_plans, is_left_out
 from gte.pipeline.runner import run_stages
 from gte.pipeline.slots import make_slots
 
@@ -20,6 +20,7 @@ def run(arguments: Namespace) -> None:
         set_params(arguments.set_param)
     params = Params.read()
     slots = make_slots(params, arguments.jobs)
+    discard_outdated_plans(params)
     try:
         with Repo() as repo:
             changed = run_stages(repo, arguments.targets, slots, partial(is_left_out, params))

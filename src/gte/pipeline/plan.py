@@ -4,6 +4,8 @@ DVC has no conditionals, and hashes a section of params whole. A stage that read
 reruns exactly when its own work changes.
 """
 
+import shutil
+from pathlib import Path
 from typing import Any
 
 from gte.artifacts.plan import FORMAT, LEFT_OUT, Plan, read_plan
@@ -52,22 +54,29 @@ def _model_plan(params: Params, name: str, task: Task) -> Plan:
     }
 
 
+def _checksums(place: Path | str | None) -> list[str]:
+    """Of a file, or of a folder's files, that a setting names and DVC does not watch."""
+    if place is None:
+        return []
+    files = sorted(Path(place).iterdir()) if Path(place).is_dir() else [Path(place)]
+    return [sha256(file) for file in files if file.is_file()]
+
+
 def _feature_plans(params: Params, running: Entries) -> dict[str, Plan]:
     asked_for = {entry[key] for entry in running.values() for key in ("features", "foils")}
     preset, plans = params.get("presets", params.preset), {}
     for stage, (section, names) in FEATURE_STAGES.items():
         if names & asked_for:
-            plans[stage] = preset.get(section, {})
+            settings = preset.get(section, {})
+            plans[stage] = {"settings": settings, "checksums": _checksums(settings.get("weights"))}
         else:
             plans[stage] = {LEFT_OUT: "no model that runs reads these"}
     return plans
 
 
 def _tags_plan(params: Params) -> Plan:
-    """WordNet may lie outside the project, where DVC would miss its arrival or a change."""
     folder = wordnet_folder(params.get("wordnet"), params.paths.source)
-    files = sorted([*folder.glob("data.*"), *folder.glob("*.exc")]) if folder else []
-    return {"wordnet": params.get("wordnet"), "checksums": list(map(sha256, files))}
+    return {"wordnet": params.get("wordnet"), "checksums": _checksums(folder)}
 
 
 def make_plans(params: Params, task: Task) -> dict[str, Plan]:
@@ -100,6 +109,21 @@ def is_left_out(params: Params, stage: str) -> bool:
     if not model or not (file := params.paths.model_plan(model)).is_file():
         return False
     return LEFT_OUT in read_plan(file)
+
+
+def discard_outdated_plans(params: Params) -> None:
+    """WordNet and local weights can change with no edit that would make DVC plan again."""
+    paths = params.paths
+    for stage in ("tags", *FEATURE_STAGES):
+        plan = read_plan(paths.plan(stage)) if paths.plan(stage).is_file() else {}
+        if "settings" in plan:
+            checksums = _checksums(plan["settings"].get("weights"))
+        elif "wordnet" in plan:
+            checksums = _tags_plan(params)["checksums"]
+        else:
+            continue
+        if checksums != plan["checksums"]:
+            shutil.rmtree(paths.plans)
 
 
 def write_plans(params: Params) -> dict[str, Plan]:

@@ -97,7 +97,8 @@ def create(folder: Path) -> list[str]:
     dvc = (sys.executable, "-P", "-m", "dvc")
     for made, program in ((".git", ("git",)), (".dvc", dvc)):
         if not (folder / made).exists() and (complaint := _run(folder, *program, "init", "-q")):
-            raise UserError(f"setting up git and DVC failed: {complaint}", "Correct that.", folder)
+            remedy = "Remove the cause, or name another folder, and run `gte init` again."
+            raise UserError(f"setting up git and DVC failed: {complaint}", remedy, folder)
     ignored = folder / ".gitignore"
     write_text(ignored, (ignored.read_text("utf-8") + "\n" if ignored.exists() else "") + _IGNORED)
     generate(folder / "data" / "demo")

@@ -8,8 +8,8 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from graphlib import TopologicalSorter
-from typing import Any
 
 from dvc.repo import Repo, lock_repo
 from dvc.repo.reproduce import collect_stages, get_active_graph, plan_repro
@@ -20,9 +20,7 @@ from gte.core.console import note
 from gte.core.errors import UserError
 from gte.pipeline.progress import Progress
 from gte.pipeline.slots import Slot
-from gte.pipeline.worker import Worker
-
-Stage = Any  # DVC's
+from gte.pipeline.worker import Stage, Worker
 
 
 class _Run:
@@ -38,7 +36,7 @@ class _Run:
         self.workers = [Worker(slot) for slot in slots]
         self.free = list(self.workers)
         self.ready: list[Stage] = []
-        self.running: dict[Future[int], tuple[Stage, Worker]] = {}
+        self.running: dict[Future[bool], tuple[Stage, Worker]] = {}
         self.updated: list[Stage] = []
         self.failed: list[str] = []
 
@@ -65,9 +63,8 @@ class _Run:
             try:
                 stage.repo.stage_cache.restore(stage)
             except RunCacheNotFoundError:
-                command = " && ".join(stage.cmd) if isinstance(stage.cmd, list) else stage.cmd
                 worker = self.free.pop(0)
-                self.running[pool.submit(worker.run, command, stage.wdir)] = stage, worker
+                self.running[pool.submit(worker.run, stage)] = stage, worker
                 self.progress.start(stage.addressing)
             else:
                 self._record(stage)
@@ -76,7 +73,7 @@ class _Run:
         for future in wait(self.running, return_when=FIRST_COMPLETED).done:
             stage, worker = self.running.pop(future)
             self.free.insert(0, worker)  # Another may not have loaded its libraries yet.
-            if future.result() == 0:
+            if future.result():
                 self._record(stage)
             else:
                 self.failed.append(stage.addressing)
@@ -103,6 +100,11 @@ class _Run:
                     else:
                         self._collect()
         finally:
+            # After Ctrl-C or an error here, a stage that ended well has no checkpoint to resume.
+            for future, (stage, _) in self.running.items():
+                with suppress(Exception):
+                    if future.result():
+                        self._record(stage)
             self._write_lock()
             for worker in self.workers:
                 worker.close()

@@ -1,20 +1,28 @@
 """How many stages run at a time, and on which GPU each."""
 
+import math
 import os
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 from gte.core.params import Params
 
 Slot = dict[str, str]  # the environment variables of one of the stages that run at a time
 
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _STAGES_PER_GPU = 3  # These models are small, and one alone leaves a GPU mostly idle.
 
 
 def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):  # A cluster's scheduler grants fewer than there are.
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """A cluster's scheduler, or a container's quota, may grant fewer than there are."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if _QUOTA.is_file():
+        quota, period = _QUOTA.read_text().split()
+        if quota != "max":
+            return min(cores, math.ceil(int(quota) / int(period)))
+    return cores
 
 
 def _gpus() -> list[str]:

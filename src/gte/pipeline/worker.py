@@ -5,10 +5,13 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from typing import Any
 
 from gte.core.console import note
 from gte.pipeline.slots import Slot
 from gte.runtime import warm_start
+
+Stage = Any  # DVC's
 
 _OWN_STAGE = re.compile(
     r"(?P<python>[^;&|]* python -P) (\$GTE_LAUNCHER )?(?P<script>stages/\w+\.py( [\w.-]+)?)"
@@ -17,15 +20,18 @@ _OWN_STAGE = re.compile(
 
 class Worker:
     def __init__(self, slot: Slot) -> None:
-        self._variables = os.environ | slot
+        self._slot = slot
         self._warm: dict[tuple[str, str], subprocess.Popen[str]] = {}  # by command and folder
+        # Neither CUDA nor macOS's own libraries are sure to survive a fork.
+        on_gpu = "CUDA_VISIBLE_DEVICES" in slot
+        self._forks = sys.platform == "linux" and not on_gpu and not os.getenv("GTE_LAUNCHER")
 
-    def _start(self, command: str, folder: str, stdin: int) -> "subprocess.Popen[str]":
+    def _start(self, command: str, stage: Stage, stdin: int) -> "subprocess.Popen[str]":
+        as_in_dvc = {"DVC_ROOT": stage.repo.root_dir, "DVC_STAGE": stage.addressing}
         return subprocess.Popen(
-            command,
-            shell=True,
-            cwd=folder,
-            env=self._variables,
+            [os.getenv("SHELL") or "/bin/sh", "-c", command],
+            cwd=stage.wdir,
+            env=os.environ | as_in_dvc | self._slot,
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -33,25 +39,33 @@ class Worker:
             errors="replace",
         )
 
-    def run(self, command: str, folder: str) -> int:
-        """The command's exit status."""
+    def _run_command(self, command: str, stage: Stage) -> int:
         own = _OWN_STAGE.fullmatch(command)
-        # macOS's own libraries do not survive a fork.
-        if own and sys.platform == "linux" and not os.getenv("GTE_LAUNCHER"):
-            key = f"{own['python']} -m {warm_start.__name__}", folder
-            if key not in self._warm:
-                self._warm[key] = self._start(*key, subprocess.PIPE)
-            process = self._warm[key]
+        if own and self._forks:
+            server = f"{own['python']} -m {warm_start.__name__}"
+            if (server, stage.wdir) not in self._warm:
+                self._warm[server, stage.wdir] = self._start(server, stage, subprocess.PIPE)
+            process = self._warm[server, stage.wdir]
             with suppress(BrokenPipeError):  # It has failed, and its output says why.
                 print(own["script"], file=process.stdin, flush=True)
         else:
-            process = self._start(command, folder, subprocess.DEVNULL)
+            process = self._start(command, stage, subprocess.DEVNULL)
         for line in process.stdout or ():
             if line.startswith(warm_start.END):
                 return int(line.removeprefix(warm_start.END))
             if line.strip():
                 note(line.rstrip())
         return process.wait()
+
+    def run(self, stage: Stage) -> bool:
+        """Whether it succeeded."""
+        for command in stage.cmd if isinstance(stage.cmd, list) else [stage.cmd]:
+            status = self._run_command(command, stage)
+            if status in (-9, 128 + 9):
+                note(f"{stage.addressing} was killed. If memory ran out, lower --jobs.")
+            if status:
+                return False
+        return True
 
     def close(self) -> None:
         for process in self._warm.values():

@@ -10,6 +10,7 @@ import os
 import runpy
 import signal
 import sys
+from select import select
 from typing import NoReturn
 
 END = "\0"
@@ -37,17 +38,27 @@ def _run_script(arguments: list[str]) -> NoReturn:
     os._exit(status)  # Taking the libraries apart would cost more than a small stage.
 
 
+def _fork_and_wait(arguments: list[str]) -> int:
+    ended, held_by_child = os.pipe()
+    child = os.fork()
+    if not child:
+        _run_script(arguments)
+    os.close(held_by_child)
+    # No line comes while a script runs, so input now means that `gte run` has been killed.
+    if ended not in select([ended, sys.stdin], [], [])[0]:
+        os.kill(child, signal.SIGKILL)
+    os.close(ended)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # It is for the script to answer.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the loading without a traceback.
     for name in _MODULES:
         importlib.import_module(name)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # From here it is for the script to answer.
     gc.freeze()  # A fork's collector then leaves the shared pages alone.
     for line in sys.stdin:
-        child = os.fork()
-        if not child:
-            _run_script(line.split())
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        print(f"\n{END}{status}", flush=True)
+        print(f"\n{END}{_fork_and_wait(line.split())}", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import timm
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError
@@ -19,7 +18,7 @@ from gte.core.params import FILE
 
 WEIGHTS = "model.safetensors"
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_SUPPORTED = re.compile(r"timm/(vgg\d+|resnet\d+)\.\w+")
+_SUPPORTED = re.compile(r"timm/(vgg(11|13|16|19)|resnet(18|26|34|50|101|152|200))\.\w+")
 
 
 def network_file(network: str, local: Path | None, name: str = WEIGHTS) -> Path:
@@ -67,7 +66,7 @@ def _from_torchvision(state: dict[str, Tensor], own: dict[str, Tensor]) -> dict[
 
 
 def check_classifier(network: str, local: Path | None) -> None:
-    if not _SUPPORTED.fullmatch(network) or not timm.is_model(network.removeprefix("timm/")):
+    if not _SUPPORTED.fullmatch(network):
         raise UserError(
             f'unknown network "{network}".',
             "Use one of timm's ResNets or VGGs, such as timm/resnet18.a1_in1k, "
@@ -80,6 +79,8 @@ def check_classifier(network: str, local: Path | None) -> None:
 
 def resampling_of(network: str) -> str:
     """How pictures were resized when timm's network was trained."""
+    import timm
+
     name = network.removeprefix("timm/")
     known = timm.is_model_pretrained(name)
     return timm.get_pretrained_cfg(name).interpolation if known else "bilinear"
@@ -87,6 +88,8 @@ def resampling_of(network: str) -> str:
 
 def load_classifier(network: str, local: Path | None) -> tuple[Any, Path]:
     """An ImageNet classifier ready for inference, and the file that its weights came from."""
+    import timm  # It takes seconds, and checking the settings does without it.
+
     check_classifier(network, local)
     file = network_file(network, local)
     model = timm.create_model(network.removeprefix("timm/").split(".")[0], pretrained=False)

@@ -6,7 +6,6 @@ from typing import Literal
 import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor
-from torchvision.ops import box_convert, roi_align
 
 from gte.core.errors import UserError
 from gte.core.files import sha256
@@ -71,6 +70,8 @@ class Regions(Extractor):
         raise NotImplementedError
 
     def forward(self, pixels: Tensor) -> dict[str, Tensor]:
+        from torchvision.ops import roi_align  # Checking the settings does without it.
+
         last_map, boxes = self.locate(normalise(pixels))
         height, width = last_map.shape[2:]
         in_cells = boxes * boxes.new_tensor([width, height, width, height])
@@ -82,7 +83,8 @@ def most_confident(logits: Tensor, boxes: Tensor) -> Tensor:
     """The corners of the best boxes, from DETR's class logits and its centres and sizes."""
     confidence = logits.softmax(-1)[..., :-1].amax(-1)  # The last class is "no object".
     best = boxes.take_along_dim(confidence.topk(COUNT, dim=1).indices[..., None], dim=1)
-    return box_convert(best, "cxcywh", "xyxy").clamp(0, 1)
+    centres, sizes = best.chunk(2, dim=-1)
+    return torch.cat([centres - 0.5 * sizes, centres + 0.5 * sizes], dim=-1).clamp(0, 1)
 
 
 class DetectedRegions(Regions):
