@@ -18,7 +18,6 @@ from gte.layers.masked import Masked
 
 class Settings(CommonSettings):
     width: PositiveInt
-    zero_image_branch: bool = False
 
 
 class Model(Architecture):
@@ -50,8 +49,6 @@ class Model(Architecture):
                 nn.init.zeros_(layer.bias)
         if grounding.reads_image:  # Xavier's rule would pass almost nothing of a unit vector.
             nn.init.normal_(self.cells.weight, std=0.5)
-            if settings.zero_image_branch:
-                nn.init.zeros_(self.ground.linear.weight)
 
     def encode_each(self, *batches: Sentences) -> list[Masked]:
         return self.context.states(*(self.words(one).dropped(self.dropout) for one in batches))
