@@ -80,7 +80,7 @@ def test_the_gate_fails_on_a_model_broken_on_purpose(project, gte):
     assert gte("regress", "HEAD") == 0
     project.edit("src/gte/models/esim.py", "classify(self.pooled(p", "classify(0 * self.pooled(p")
     assert gte("regress", "HEAD") == 1
-    assert "stale. Changed since they were made: src/gte/models/esim.py." in gte.out
+    assert re.search(r"stale. Changed since they were made: .*src/gte/models/esim.py", gte.out)
     project.run("gte", "run")
     assert gte("regress", "HEAD", "--json") == 1
     verdict = json.loads(gte.out)
