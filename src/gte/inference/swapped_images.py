@@ -59,7 +59,7 @@ def swapped_splits(
     splits: Mapping[str, pd.DataFrame], nearest: Mapping[str, str], settings: AuditSettings
 ) -> dict[str, pd.DataFrame]:
     """Each split's pairs under each plan, by "plan split". Random swaps stay within the split."""
-    swapped = {}
+    swapped: dict[str, pd.DataFrame] = {}
     for split, pairs in splits.items():
         plans = {MOST_SIMILAR: nearest}
         if pairs["image_id"].nunique() > 1:
