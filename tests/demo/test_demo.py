@@ -1,14 +1,13 @@
 import gzip
 
 import numpy as np
-import pandas as pd
+import pytest
 from builders import DEMO
-from model_builders import MODELS
 from PIL import Image
-from source_imports import ROOT
 
 from gte.demo.generate import generate
 from gte.demo.scenes import BACKGROUNDS, COLOURS, SIDE
+from gte.scoring.study import load_study
 from gte.tagging.tags import IMAGE_ONLY, MANUAL, read_tags
 
 
@@ -54,9 +53,20 @@ def test_the_pixels_decide_an_image_only_pair(demo_test):
         assert (seen == claim) == (pair.label == "entailment")
 
 
-def test_every_visual_model_beats_its_twin_on_them_and_foils_undo_it():
-    """Reads the report in the workspace, which `.ci/run` regenerates first."""
-    control = pd.read_csv(ROOT / "reports" / "demo" / "supplement" / "control.csv")
-    assert len(control) == sum(model.startswith(("v_", "vqa")) for model in MODELS)
-    assert (control["Own image"] - control["Blind twin"]).min() >= 15
-    assert (control["Foil"] - control["Blind twin"]).max() <= 0
+@pytest.mark.slow
+def test_every_visual_model_beats_its_twin_on_them_and_foils_undo_it(params):
+    """On the predictions of `make repro`, which `.ci/run` runs first."""
+    if not params.paths.plan("study").is_file():
+        pytest.skip("the demo is not built; `make repro` builds it")
+    study = load_study(params.paths)
+
+    def accuracy(model, split):
+        found = study.get(model, split)
+        return found.right[:, study.tags.manual.having(IMAGE_ONLY, found.pairs["pair_id"])].mean()
+
+    visual = [model for model in study.outcomes if study.get(model, "test_foil")]
+    assert visual
+    for model in visual:
+        assert accuracy(study.twins[model], "test") == 0.5
+        assert accuracy(model, "test") >= 0.65, model
+        assert accuracy(model, "test_foil") <= 0.5, model

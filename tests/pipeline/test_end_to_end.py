@@ -8,6 +8,8 @@ import pytest
 from model_builders import ENTRIES
 from projects import Project
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory, resnet_weights):
@@ -56,7 +58,6 @@ def test_an_experiment_switches_the_headline_and_can_be_compared(project):
     assert {"Accuracy", "Accuracy by epoch"} <= plots["data"].keys()
 
 
-@pytest.mark.slow
 def test_the_command_in_the_message_switches_a_model_on(project):
     params = project.read_params()
     params["models"] |= {
@@ -75,7 +76,6 @@ def test_an_unknown_model_is_refused_before_anything_else_runs(project):
     assert "Traceback" not in output
 
 
-@pytest.mark.slow
 def test_the_gate_fails_on_a_model_broken_on_purpose(project, gte):
     assert gte("regress", "HEAD") == 0
     project.edit("src/gte/models/esim.py", "classify(self.pooled(p", "classify(0 * self.pooled(p")
@@ -97,7 +97,6 @@ def test_a_fresh_clone_is_not_stale_until_a_setting_changes(project, gte, tmp_pa
     assert "settings.esim.quick" in gte.out
 
 
-@pytest.mark.slow
 def test_a_fresh_clone_of_a_partly_rerun_pipeline_is_stale(project, gte, tmp_path, monkeypatch):
     monkeypatch.chdir((clone := project.clone(tmp_path / "clone")).folder)
     (clone.folder / "data/demo/NOTICE.txt").write_text("Another notice.")
@@ -107,7 +106,6 @@ def test_a_fresh_clone_of_a_partly_rerun_pipeline_is_stale(project, gte, tmp_pat
     assert "build/demo/dataset.json" in gte.out
 
 
-@pytest.mark.slow
 def test_plain_dvc_in_a_fresh_clone_makes_the_same_predictions_and_reports(project, tmp_path):
     clone = project.clone(tmp_path / "clone")
     clone.run("dvc", "repro")

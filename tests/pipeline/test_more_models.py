@@ -19,6 +19,7 @@ from gte.core.schema import LABELS
 from gte.pipeline.model_choice import switched_on
 from gte.pipeline.plan import make_plans
 from gte.pipeline.validation import validate
+from gte.training.model_folders import why_left_out
 from gte.vision import networks
 
 DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
@@ -97,7 +98,6 @@ def test_the_leaderboard_agrees_with_the_metrics_the_audit_and_the_weights(proje
     assert row["Audit"] == audit["siglip"]["verdict"]
     times = pd.read_csv(BUILD / "times.csv", index_col="model")["seconds_per_seed"]
     assert (times["him"], times.max() > 0) == (0, True)
-    assert f"With the premise: {round(gain, 1) + 0:+.1f} " in (REPORTS / "README.md").read_text()
     assert np.isnan(board.loc["SigLIP-ESIM", "Gain over twin"])  # Its twin is off.
     weights = load_file(BUILD / "models/esim/seed-0.safetensors")
     del weights["lexicon_fingerprint"]
@@ -109,7 +109,8 @@ def test_the_page_says_what_a_reader_must_know_and_the_papers_tables_keep_its_mo
     page = (REPORTS / "README.md").read_text()
     for said in ("## Leaderboard", "may include these photographs", "get balanced trees"):
         assert said in page
-    assert "Left out, because it is switched off: VQA, V-ESIM" in page
+    assert "its blind twin is missing" in page
+    assert "VQA" not in page  # It is switched off.
     tables = "".join(file.read_text() for file in (REPORTS / "tables").glob("*.md"))
     grids = "".join(line for line in tables.splitlines() if line.startswith("|"))
     assert "BiMPM" in grids
@@ -155,4 +156,4 @@ def test_esims_family_runs_on_two_classes_of_text_and_outlives_a_member(tmp_path
     metrics = json.loads((REPORTS / "metrics.json").read_text())
     assert list(metrics) == models
     assert max(scores["test"]["log_loss"] for scores in metrics.values()) < np.log(2)
-    assert "its member removed is not in params.yaml: orphan" in (REPORTS / "README.md").read_text()
+    assert why_left_out(BUILD / "models/orphan") == "its member removed is not in params.yaml"

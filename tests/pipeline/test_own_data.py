@@ -76,7 +76,6 @@ def test_the_report_says_what_was_made_up_for(project):
         "held out as test",
         "LSTM gets wrong",
         "from scratch",
-        "Missing: predictions of BiMPM",
     ):
         assert said in page
     assert len(list((REPORTS / "tables").iterdir())) == 14 * 3
@@ -224,10 +223,7 @@ def test_quoras_two_classes_run_the_blind_models_with_f1_and_log_loss(empty, gte
     )
     assert score["log_loss"] == pytest.approx(log_loss(truth, found["duplicate"]), abs=1e-3)
     assert read("reports/metrics.json")["left_out"] == "the data has no images"
-    assert (
-        "Left out, because the data has no images: V-BiMPM."
-        in (REPORTS / "tables/table05.md").read_text()
-    )
+    assert "V-BiMPM" not in (REPORTS / "tables/table05.md").read_text()
     assert "left out" in gte.error("predict", BUILD / "models/v_bimpm", "--hypothesis", "Why?")
     submission = pd.DataFrame(
         {"test_id": found.index, "is_duplicate": found["duplicate"].to_numpy()}
@@ -249,7 +245,7 @@ def test_data_without_premises_runs_h_and_hi_on_its_own_regions(empty, resnet_we
     assert list(read(REPORTS / "metrics.json")) == ["vqa_hi", "lstm_h"]
     on_hard = read(REPORTS / "audit.json")["vqa_hi"]["hard"]
     assert on_hard["benefits"]["blind_twin"]["gain"] is None
-    assert "Regions are from regions.tsv" in (REPORTS / "README.md").read_text()
+    assert "Regions are from regions.tsv" in (REPORTS / "supplement/README.md").read_text()
     image = DATA / TABLE["image"][0]
     assert "features from files" in gte.error(
         "predict", BUILD / "models/vqa_hi", "--hypothesis", "It is.", "--image", image
@@ -266,4 +262,4 @@ def test_a_hypothesis_only_model_that_is_perfect_or_at_chance_leaves_hard_empty(
     run_stages(empty, ["lstm_h"], epochs=1)
     assert why in (REPORTS / "tables/table01.md").read_text()
     assert list(read(REPORTS / "metrics.json")["lstm_h"]) == ["dev", "test"]
-    assert "Missing: predictions of LSTM [H] on hard" in (REPORTS / "tables/table06.md").read_text()
+    assert "Missing: a hard split" in (REPORTS / "tables/table06.md").read_text()

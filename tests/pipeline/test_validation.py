@@ -23,7 +23,7 @@ def test_each_preset_is_valid(params, preset):
         ("modle", "esim", 'unknown setting "modle". Did you mean "model"'),
         ("settings.esim.{}.widht", 3, r"(?s)unknown setting .*widht.*are: .*width"),
         ("settings.esim.{}.dropout", 1.5, "dropout is 1.5"),
-        ("settings.bimpm.{}.aggregation", "mean", "'last' or 'max'"),
+        ("settings.bimpm.{}.aggregation", "mean", "'last', 'max' or 'released'"),
         ("presets.{}.seeds", [1, 1], "different whole numbers"),
         ("presets.{}.regions.boxes", "all", "'detected' or 'fixed'"),
         ("presets.{}.features.network", "timm/resnet5O", "unknown network"),

@@ -11,6 +11,7 @@ from two_processes import observe
 MODELS = ("v_lstm", "vqa_both", "v_bimpm", "v_esim", "esim_tree", "siglip")
 
 
+@pytest.mark.slow
 def test_two_processes_give_the_gradients_of_one_and_predict_each_pair_once(tmp_path, monkeypatch):
     script = ROOT / "tests" / "two_processes.py"
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", LOOPBACK)

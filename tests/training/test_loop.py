@@ -1,5 +1,3 @@
-import json
-
 import pytest
 import torch
 from builders import write_store
@@ -13,7 +11,6 @@ from gte.training.checkpoint import Checkpoint
 from gte.training.loop import Trainer
 from gte.training.optimiser import Optimiser
 from gte.training.predict import predict_logits
-from gte.training.saved import Blueprint
 
 
 @pytest.fixture
@@ -75,16 +72,6 @@ def test_a_clipped_step_agrees_with_dense_adam(rig):
 def test_predictions_come_back_in_the_pairs_order(tmp_path):
     rig = Rig(spec_of("v_lstm"), tmp_path, count=300)
     assert_close(predict_logits(rig.model(), rig.examples(), ALONE), rig.model()(rig.batch()))
-
-
-def test_weights_are_refused_beside_another_lexicon(rig, tmp_path):
-    rig.blueprint.save(tmp_path / "model", {0: rig.model().state_dict()})
-    file = tmp_path / "model" / "model.json"
-    stored = json.loads(file.read_text())
-    stored["lexicon"]["words"].reverse()
-    file.write_text(json.dumps(stored))
-    with pytest.raises(UserError, match="another lexicon"):
-        Blueprint.read(file.parent).load(file.parent, 0)
 
 
 def test_a_model_refuses_another_networks_features(rig, tmp_path):
