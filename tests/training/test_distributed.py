@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pytest
 from model_builders import ALONE
 from projects import LOOPBACK, loopback_torchrun
 from safetensors.torch import load_file
