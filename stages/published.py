@@ -25,6 +25,10 @@ def main() -> None:
     write_json(folder / "audit.json", study.audits)
     write_plots(study, folder / "plots")
     lead = f"{tally(checks)} [comparison.md](comparison.md) says which, and why."
+    lead += (
+        " The authors' V-BiMPM also lacks one of BiMPM's matching streams, so the difference "
+        "between those two is not the image's alone."
+    )
     write_report(study, describe_published(sources, study), folder, lead)
     note(tally(checks))
 
