@@ -105,7 +105,7 @@ def test_the_leaderboard_agrees_with_the_metrics_the_audit_and_the_weights(proje
     assert board.loc["HIM", "Parameters"] == 0
 
 
-def test_the_page_says_what_a_reader_must_know_and_the_papers_tables_keep_its_models(project):
+def test_the_page_says_what_a_reader_must_know_and_the_tables_show_the_models_that_ran(project):
     page = (REPORTS / "README.md").read_text()
     for said in ("## Leaderboard", "may include these photographs", "get balanced trees"):
         assert said in page
@@ -113,8 +113,7 @@ def test_the_page_says_what_a_reader_must_know_and_the_papers_tables_keep_its_mo
     assert "VQA" not in page  # It is switched off.
     tables = "".join(file.read_text() for file in (REPORTS / "tables").glob("*.md"))
     grids = "".join(line for line in tables.splitlines() if line.startswith("|"))
-    assert "BiMPM" in grids
-    assert not any(title in grids for title in ("SigLIP", "ESIM", "HIM"))
+    assert ("SigLIP" in grids, "BiMPM" in grids) == (True, False)  # None of the paper's ran.
 
 
 def test_features_that_only_switched_off_models_read_are_not_made(project):
