@@ -10,6 +10,7 @@ from gte.batching.derangement import derangement
 from gte.core.params import Section
 
 LEAST_SIMILAR, MOST_SIMILAR, MEAN = "least_similar", "most_similar", "mean"
+NO_IMAGE, BLANK = "no_image", "blank"
 FEWEST_FOR_EMAP = 100
 
 
