@@ -1,0 +1,1 @@
+"""Putting questions about pictures to outside models, and keeping their answers."""
