@@ -1,7 +1,11 @@
 """The models of params.yaml at a small size, with synthetic examples for them."""
 
+import atexit
+import shutil
+import string
 import zlib
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -32,10 +36,40 @@ WORDS = ["a", "dog", "cat", "runs", "sleeps", "red", "ball", "skateboarding", "i
 SMALL = {"vector": (12,), "grid": (5, 12), "regions": (4, 12)}
 
 
+@cache
+def tiny_transformer(family="bert"):
+    """A folder with a seeded transformer, and a tokenizer of letters."""
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+    from transformers import AutoConfig, AutoModel
+
+    folder = Path(mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    letters = [*string.ascii_lowercase, *(f"##{x}" for x in string.ascii_lowercase)]
+    pieces = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", ".", *WORDS[1:5], *letters]
+    tokenizer = Tokenizer(models.WordPiece({piece: n for n, piece in enumerate(pieces)}))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    tokenizer.save(str(folder / "tokenizer.json"))
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    sizes |= {"hidden_dim" if family == "distilbert" else "intermediate_size": 32}
+    if family == "roberta":
+        sizes |= {"type_vocab_size": 1, "max_position_embeddings": 514}
+    config = AutoConfig.for_model(
+        family, vocab_size=len(pieces), pad_token_id=1, initializer_range=0.3, **sizes
+    )
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        AutoModel.from_config(config).save_pretrained(folder)
+    return folder
+
+
 def spec_of(name, preset="quick", **settings):
     params = Params.read(ROOT / "params.yaml")
     params.values["preset"] = preset
     entry = params.values["models"][name]
+    if entry["arch"] == "cross_encoder":
+        settings = {"weights": tiny_transformer()} | settings
     entry["settings"] = entry.get("settings", {}) | settings
     return read_spec(params, name)
 

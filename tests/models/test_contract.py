@@ -78,7 +78,7 @@ def test_padding_never_changes_a_prediction(rig):
 
 def test_saving_and_loading_keep_the_logits(rig, tmp_path):
     model = rig.model()
-    rig.blueprint.save(tmp_path / "model", {0: model.state_dict()})
+    rig.blueprint.save(tmp_path / "model", {0: model.state_dict()}, own_files=model.files)
     blueprint = Blueprint.read(tmp_path / "model")
     assert blueprint == rig.blueprint
     assert torch.equal(blueprint.load(tmp_path / "model", 0)(rig.batch()), model(rig.batch()))
@@ -92,7 +92,11 @@ def test_it_reads_the_inputs_that_its_name_promises_and_no_others(rig, name, col
         "premise_tokens": not name.endswith(("_h", "_hi", "_hi_blind")),
         "hypothesis_tokens": True,
     }
-    model, swapped = rig.model(), rig.batch(**{column: rig.pairs[column].tolist()[::-1]})
+    model = rig.model()
+    for weight in model.parameters():  # An image's branch may start at zero.
+        if not weight.any():
+            torch.nn.init.normal_(weight)
+    swapped = rig.batch(**{column: rig.pairs[column].tolist()[::-1]})
     assert torch.equal(model(swapped), model(rig.batch())) != reads[column]
 
 

@@ -13,6 +13,7 @@ from own_data import pair_table, run_stages, write_pictures
 from safetensors.numpy import load_file
 
 from gte import api
+from gte.artifacts import pretrained
 from gte.artifacts.task import Task
 from gte.core.errors import UserError
 from gte.core.schema import LABELS
@@ -20,7 +21,6 @@ from gte.pipeline.model_choice import switched_on
 from gte.pipeline.plan import make_plans
 from gte.pipeline.validation import validate
 from gte.training.model_folders import why_left_out
-from gte.vision import networks
 
 DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
 TABLE = pair_table(232, 29)
@@ -65,7 +65,7 @@ def test_him_is_the_mean_of_its_members_and_trains_nothing(project):
 def test_a_copied_model_repeats_its_predictions_from_raw_input_alone_or_in_a_batch(
     project, name, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(networks, "hf_hub_download", None)
+    monkeypatch.setattr(pretrained, "hf_hub_download", None)
     model = api.load_model(shutil.copytree(BUILD / "models" / name, tmp_path / "elsewhere"))
     expected = records(name).query("split == 'test'")
     pairs = (

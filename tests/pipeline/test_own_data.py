@@ -12,9 +12,9 @@ from own_data import pair_table, region_row, run_stages, write_pictures
 from sklearn.metrics import f1_score, log_loss
 
 from gte import api
+from gte.artifacts import pretrained
 from gte.artifacts.features import FeatureStore
 from gte.core.schema import LABELS
-from gte.vision import networks
 
 DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
 TABLE = pair_table(290, 29)
@@ -118,7 +118,7 @@ def test_a_damaged_network_in_a_model_is_to_be_copied_again(project, gte, tmp_pa
 def test_a_copied_model_repeats_the_pipelines_predictions_from_raw_input(
     project, gte, name, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(networks, "hf_hub_download", None)
+    monkeypatch.setattr(pretrained, "hf_hub_download", None)
     folder, expected = (
         shutil.copytree(BUILD / "models" / name, tmp_path / "elsewhere"),
         predictions(name),

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from torch.testing import assert_close
 from torchvision.transforms import v2
 
+from gte.artifacts import pretrained
 from gte.artifacts.features import FeatureStore
 from gte.batching import feed
 from gte.core.errors import UserError
@@ -97,7 +98,7 @@ def test_a_network_never_falls_back_to_random_weights(resnet_weights, tmp_path, 
     def offline(*arguments):
         raise ConnectionError
 
-    monkeypatch.setattr(networks, "hf_hub_download", offline)
+    monkeypatch.setattr(pretrained, "hf_hub_download", offline)
     partial = {k: v for k, v in load_file(resnet_weights).items() if k != "conv1.weight"}
     save_file(partial, tmp_path / "partial")
     (tmp_path / "pickle").write_bytes(b"\x80\x04K\x01.")

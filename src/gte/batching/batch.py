@@ -61,6 +61,7 @@ class Batch:
     hypothesis: Sentences
     images: Images  # empty for a blind model
     labels: Tensor  # for the loss; a model must not read them
+    texts: np.ndarray | None = None  # [2, batch]: premises, then hypotheses, as spaced tokens
 
 
 def map_tensors(change: Callable[[Tensor], Tensor], value: Any) -> Any:

@@ -67,6 +67,7 @@ class Examples:
         self._words[0] = PADDING
         lengths = np.array([sentence.count(" ") + 1 for sentence in sentences])
         self._sentence = numbers.reshape(2, -1)  # premises, then hypotheses
+        self._texts = np.array(sentences, dtype=object)
         self._starts = (np.cumsum(lengths) - lengths)[self._sentence]
         self.lengths = lengths[self._sentence]
         self.classes = classes
@@ -135,7 +136,8 @@ class Examples:
 
     def _assemble(self, rows: np.ndarray) -> Batch:
         images, labels = self._fetch_images(rows), torch.from_numpy(self.labels[rows])
-        return Batch(self._sentences(0, rows), self._sentences(1, rows), images, labels)
+        texts = self._texts[self._sentence[:, rows]]
+        return Batch(self._sentences(0, rows), self._sentences(1, rows), images, labels, texts)
 
     def _completed(self, sentences: Sentences) -> Sentences:
         if not (self._embeddings and (fetched := sentences.embedded)):

@@ -1,8 +1,9 @@
 """What every architecture is given, and what it must provide."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import torch
@@ -34,6 +35,7 @@ class CommonSettings(Section):
     epochs: PositiveInt
     patience: PositiveInt | None
     batches_per_pool: PositiveInt = BATCHES_PER_POOL
+    warm_up: Rate | None = None
     image_dropout: Rate = 0
     shuffle_images: bool = False
     constant_image: bool = False
@@ -47,6 +49,7 @@ class Inputs:
     image_width: int  # 0 for a blind model
     labels: int
     text_width: int = 0  # of a frozen encoder's embeddings
+    own_files: Path | None = None  # for a saved model, the folder that holds its `files`
 
 
 class Architecture(nn.Module):
@@ -56,10 +59,16 @@ class Architecture(nn.Module):
     features: ClassVar[str] = "none"  # the kind that its visual groundings read
     text_features: ClassVar[str | None] = None  # the store that fills `Sentences.embedded`
     reads_trees: ClassVar[bool] = False
+    files: Mapping[str, Path] = {}  # what building it needs; a saved model keeps a copy
 
     def __init__(self, settings: Any, grounding: Grounding, inputs: Inputs) -> None:
         super().__init__()
         self.grounding = grounding
+
+    @classmethod
+    def text_store(cls, grounding: Grounding) -> str | None:
+        """`text_features`, unless only some groundings read them."""
+        return cls.text_features
 
     def calibrate(self, batches: Iterable[Batch]) -> None:
         """Called once before training with some of its batches, to set buffers from the data."""

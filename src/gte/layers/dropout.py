@@ -10,7 +10,7 @@ _LEVELS = 2**16
 class Dropout(nn.Module):
     def __init__(self, rate: float) -> None:
         super().__init__()
-        self.rate = rate
+        self.rate = self.p = rate  # Transformers' attention reads `p`.
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.rate:

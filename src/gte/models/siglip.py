@@ -9,14 +9,22 @@ from typing import Literal
 import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
-from torch.nn.functional import cosine_similarity, embedding, normalize
+from torch.nn.functional import cosine_similarity, embedding
 
-from gte.batching.batch import Batch, Embedded, Sentences
+from gte.batching.batch import Batch, Sentences
 from gte.core.schema import Grounding
 from gte.layers.architecture import Architecture, CommonSettings, Inputs, Rate
 from gte.layers.attention import Enhancement, alignment, soft_align
 from gte.layers.dropout import Dropout
 from gte.layers.encoders import BiLSTM, Words
+from gte.layers.image_matches import (
+    Standard,
+    embedded_of,
+    image_matches,
+    match_count,
+    unit_images,
+    unit_vectors,
+)
 from gte.layers.masked import Masked, joined
 
 
@@ -31,28 +39,6 @@ class Settings(CommonSettings):
     new_word_count: PositiveInt | None = 2
     train_embeddings: bool = True
     lazy_embeddings: bool = True
-
-
-class Standard(nn.Module):
-    """Centres and scales each coordinate as in a sample of the training data."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.mean, self.spread = nn.Buffer(torch.zeros(width)), nn.Buffer(torch.ones(width))
-
-    def fit(self, parts: Iterable[Tensor]) -> None:
-        rows = torch.cat(list(parts))
-        spread = rows.std(0, correction=0)
-        self.mean.copy_(rows.mean(0))
-        self.spread.copy_(torch.where(spread > 1e-5, spread, 1))
-
-    def forward(self, x: Tensor) -> Tensor:
-        return (x - self.mean) / self.spread
-
-
-def _embedded(sentences: Sentences) -> Embedded:
-    assert sentences.embedded
-    return sentences.embedded
 
 
 class Reader(nn.Module):
@@ -72,7 +58,7 @@ class Reader(nn.Module):
         self.composition = BiLSTM(width, width)
 
     def represent(self, sentences: Sentences) -> Masked:
-        words, embedded = self.words(sentences), _embedded(sentences)
+        words, embedded = self.words(sentences), embedded_of(sentences)
         states = embedding(embedded.token_of, self.project(self.standard(embedded.tokens)))
         return joined(words.holding(states), words).dropped(self.dropout)
 
@@ -101,31 +87,21 @@ class Model(Architecture):
         read = 4 * settings.reader_width * (1 + paired) if self.reader else 0
         self.hidden = nn.Linear((4 if paired else 1) * width + read, width)
         self.classify = nn.Linear(width, inputs.labels)
-        self.signal_count = 2 * paired + (8 if paired else 4) * grounding.reads_image
+        self.signal_count = 2 * paired + match_count(paired) * grounding.reads_image
         if self.signal_count:
             self.standard = Standard(self.signal_count)
             # The matches reach the hidden layer, and also the logits directly.
             self.matches = nn.Linear(self.signal_count, width + inputs.labels, bias=False)
 
     def vectors(self, batch: Batch) -> list[Tensor]:
-        embedded = map(_embedded, self.sentences(batch))
-        return [normalize(one.sentences).index_select(0, one.sentence_of) for one in embedded]
+        return unit_vectors(self.sentences(batch))
 
     def signals(self, vectors: list[Tensor], batch: Batch) -> Tensor:
-        """Cosines as they are, and with the training data's means taken off both sides."""
         centred, found = [vector - self.texts.mean for vector in vectors], []
         if self.grounding.reads_premise:
             found += [cosine_similarity(p, h) for p, h in (vectors, centred)]
         if self.grounding.reads_image:
-            image = normalize(batch.images.per_pair())
-            unusual = image - self.pictures.mean
-            # Some images suit any sentence, and some sentences any image.
-            found.append((image * self.texts.mean).sum(1))
-            for vector, own in zip(vectors, centred, strict=True):
-                found += [cosine_similarity(vector, image), cosine_similarity(own, unusual)]
-                found.append((vector * self.pictures.mean).sum(1))
-            if self.grounding.reads_premise:  # Is what H adds to P in the picture?
-                found.append(cosine_similarity(vectors[1] - vectors[0], unusual))
+            found += image_matches(vectors, unit_images(batch), self.texts.mean, self.pictures.mean)
         return torch.stack(found, dim=1)
 
     @torch.no_grad()
@@ -133,12 +109,12 @@ class Model(Architecture):
         sample = list(batches)
         self.texts.fit(vector for batch in sample for vector in self.vectors(batch))
         if self.grounding.reads_image:
-            self.pictures.fit(normalize(batch.images.per_pair()) for batch in sample)
+            self.pictures.fit(map(unit_images, sample))
         if self.signal_count:
             self.standard.fit(self.signals(self.vectors(batch), batch) for batch in sample)
         if self.reader:
             sides = (side for batch in sample for side in self.sentences(batch))
-            self.reader.standard.fit(_embedded(side).tokens for side in sides)
+            self.reader.standard.fit(embedded_of(side).tokens for side in sides)
 
     def forward(self, batch: Batch) -> Tensor:
         vectors = self.vectors(batch)

@@ -26,6 +26,14 @@ def seed_torch(*numbers: int) -> None:
     torch.manual_seed(int(np.random.SeedSequence(numbers).generate_state(1)[0]))
 
 
+def schedule(settings: CommonSettings, epoch: int, steps: int) -> np.ndarray:
+    """Each step's share of the learning rate. After a warm-up, it falls evenly to zero."""
+    if settings.warm_up is None:
+        return np.ones(steps)
+    done = (epoch - 1 + (np.arange(steps) + 0.5) / steps) / settings.epochs
+    return np.interp(done, [0, settings.warm_up, 1], [0, 1, 0])
+
+
 @dataclass(frozen=True)
 class Trainer:
     settings: CommonSettings
@@ -50,8 +58,7 @@ class Trainer:
         while not self._finished(state):
             number, started = len(state.history) + 1, time.perf_counter()
             name, rate = f"{label}, epoch {number}", self._learning_rate(state)
-            stepper.optimiser.set_learning_rate(rate)
-            on_train, on_dev = self._epoch(stepper, (seed, number), name), self._on_dev(model)
+            on_train, on_dev = self._epoch(stepper, seed, number, rate, name), self._on_dev(model)
             if not math.isfinite(on_train[0] + on_dev[0]):
                 raise UserError(
                     f"{label}: the loss is not finite in epoch {number}.",
@@ -89,12 +96,16 @@ class Trainer:
         halve = self.settings.halve_on_plateau and state.epochs_since_best > 0
         return state.history[-1].learning_rate / (2 if halve else 1)
 
-    def _epoch(self, stepper: Stepper, seed: tuple[int, int], label: str) -> tuple[float, float]:
+    def _epoch(
+        self, stepper: Stepper, seed: int, number: int, rate: float, label: str
+    ) -> tuple[float, float]:
         """Mean loss, and accuracy in percent."""
         # Seeding each epoch afresh lets a resumed run match an unbroken one.
-        seed_torch(*seed, self.world.rank)
-        plan = self.train.shuffled(self.settings.batch_size, seed, self.settings.batches_per_pool)
-        examples = self.train.with_blank_images(self.settings.image_dropout, seed)
+        seed_torch(seed, number, self.world.rank)
+        settings, seeds = self.settings, (seed, number)
+        plan = self.train.shuffled(settings.batch_size, seeds, settings.batches_per_pool)
+        examples = self.train.with_blank_images(settings.image_dropout, seeds)
+        stepper.optimiser.rates = iter((rate * schedule(settings, number, len(plan))).tolist())
         loss, right = stepper.run(examples, plan, label).tolist()
         return loss / len(self.train), 100 * right / len(self.train)
 

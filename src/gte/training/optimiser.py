@@ -1,7 +1,7 @@
 """Adam, with clipping, and with its state as plain tensors."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor, nn
@@ -53,6 +53,7 @@ class Optimiser:
         self, model: nn.Module, learning_rate: float, clip_norm: float | None, lazy: bool = True
     ) -> None:
         self.clip_norm = clip_norm
+        self.rates: Iterator[float] = iter(())  # the learning rates of the coming steps
         self.weights = [weight for weight in model.parameters() if weight.requires_grad]
         tables = [part.table for part in model.modules() if isinstance(part, Words)]
         for table in tables:
@@ -70,6 +71,8 @@ class Optimiser:
             part.param_groups[0]["lr"] = learning_rate
 
     def step(self, loss: Tensor) -> None:
+        if (rate := next(self.rates, None)) is not None:
+            self.set_learning_rate(rate)
         loss.backward()
         if self.clip_norm is not None:
             self._clip(self.clip_norm)

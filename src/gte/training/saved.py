@@ -60,13 +60,13 @@ class Blueprint:
     text_source: dict[str, Any] | None = None
     tokeniser: int = TOKENISER
 
-    def build(self, vectors: Tensor | None = None) -> Architecture:
+    def build(self, vectors: Tensor | None = None, own_files: Path | None = None) -> Architecture:
         if vectors is None:
             vectors = torch.zeros(RESERVED + len(self.lexicon.words), self.vector_width)
         characters = RESERVED + len(self.lexicon.characters)
         image_width = CONSTANT_WIDTH if self.spec.settings.constant_image else self.image_width
         sizes = characters, image_width, len(self.labels), self.text_width
-        return self.spec.build(Inputs(vectors, *sizes))
+        return self.spec.build(Inputs(vectors, *sizes, own_files))
 
     def examples(
         self, pairs: pd.DataFrame, feed: FeatureFeed | None, embeddings: FeatureFeed | None = None
@@ -86,7 +86,11 @@ class Blueprint:
         return torch.tensor(list(fingerprint(asdict(self.lexicon)).encode()), dtype=torch.uint8)
 
     def save(
-        self, folder: Path, weights: Mapping[int, dict[str, Tensor]], network: Path | None = None
+        self,
+        folder: Path,
+        weights: Mapping[int, dict[str, Tensor]],
+        network: Path | None = None,
+        own_files: Mapping[str, Path] | None = None,
     ) -> None:
         content = {
             **self.spec.as_json(),
@@ -106,10 +110,12 @@ class Blueprint:
             partial.mkdir()
             if network and network.is_dir():
                 shutil.copytree(network, partial / NETWORK, copy_function=shutil.copyfile)
+            for name, file in (own_files or {}).items():
+                shutil.copyfile(file, partial / name)
             for seed in self.seeds:
                 stamped = {**weights[seed], _LEXICON_KEY: self._stamp()}
                 (partial / f"seed-{seed}.safetensors").write_bytes(save(stamped))
-            files = sorted(partial.glob("*.safetensors"))
+            files = sorted(filter(Path.is_file, partial.iterdir()))
             content["checksums"] = {file.name: sha256(file) for file in files}
             FORMAT.write_json(partial / "model.json", content | {"checksum": fingerprint(content)})
 
@@ -141,11 +147,16 @@ class Blueprint:
             raise FORMAT.damaged(folder / "model.json", repr(error)) from None
 
     def load(self, folder: Path, seed: int) -> Architecture:
-        file, model = folder / f"seed-{seed}.safetensors", self.build()
-        checksum = FORMAT.read_json(folder / "model.json").get("checksums", {}).get(file.name)
+        file = folder / f"seed-{seed}.safetensors"
+        for name, checksum in FORMAT.read_json(folder / "model.json").get("checksums", {}).items():
+            if name.startswith("seed-") and name != file.name:
+                continue
+            if not (folder / name).is_file():
+                raise FORMAT.damaged(folder / name, "it is missing")
+            if sha256(folder / name) != checksum:
+                raise FORMAT.damaged(folder / name, "its checksum is not the one in model.json")
+        model = self.build(own_files=folder)
         try:
-            if checksum and sha256(file) != checksum:
-                raise FORMAT.damaged(file, "its checksum is not the one in model.json")
             weights = load_file(file)
             if not torch.equal(weights.pop(_LEXICON_KEY), self._stamp()):
                 raise FORMAT.damaged(file, "it was trained with another lexicon than model.json's")

@@ -66,7 +66,7 @@ class Spec:
 
     @property
     def text_features(self) -> str | None:
-        return architecture(self.arch).Model.text_features
+        return architecture(self.arch).Model.text_store(self.grounding)
 
     @property
     def reads_trees(self) -> bool:

@@ -135,4 +135,4 @@ def train(
             for line in summary.notes:
                 note(f"{name}: {line}")
             network = stores[0].folder / NETWORK if stores else None
-            blueprint.save(paths.model(name), weights, network)
+            blueprint.save(paths.model(name), weights, network, model.files)

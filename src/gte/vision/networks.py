@@ -1,51 +1,22 @@
-"""Loading pretrained networks, from safetensors only and never with random weights."""
+"""Loading ImageNet classifiers, and preparing convolutional networks and their input."""
 
 import re
-from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
+from gte.artifacts.pretrained import network_file, wrong_weights
 from gte.core.errors import UserError, examples
 from gte.core.params import FILE
 
-WEIGHTS = "model.safetensors"
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _SUPPORTED = re.compile(r"timm/(vgg(11|13|16|19)|resnet(18|26|34|50|101|152|200))\.\w+")
-
-
-def network_file(network: str, local: Path | None, name: str = WEIGHTS) -> Path:
-    """A file of `network`: from `local`, a folder or the weights file itself, else from the hub."""
-    if local is not None:
-        file = local / name if local.is_dir() else local if name == WEIGHTS else local.parent / name
-        if not file.is_file():
-            raise UserError(
-                f"no {name} for {network} here.", "Correct `weights` in params.yaml.", local
-            )
-        return file
-    try:
-        return Path(hf_hub_download(network, name))
-    except Exception as error:  # The hub client raises its own, its HTTP library's and OS errors.
-        raise UserError(
-            f"could not download {name} of {network} ({type(error).__name__}).",
-            "Check the name and your connection to huggingface.co, or put the file in a folder "
-            "and name that as the network's `weights` under presets in params.yaml.",
-        ) from None
-
-
-def wrong_weights(network: str, file: Path, reason: object) -> UserError:
-    return UserError(
-        f"these are not {network}'s weights in safetensors form ({reason}).",
-        "Correct `weights` in params.yaml. docs/features.md shows how to convert a .pth file.",
-        file,
-    )
 
 
 def _from_torchvision(state: dict[str, Tensor], own: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -101,29 +72,6 @@ def load_classifier(network: str, local: Path | None) -> tuple[Any, Path]:
     if missing or unexpected:
         raise wrong_weights(network, file, f"layers differ: {examples(missing + unexpected, 3)}")
     return speed_up(model.eval()), file
-
-
-def load_transformer(
-    kind: Any, network: str, weights: Path, read_config: Callable[[], Any], **options: str
-) -> Any:
-    """A model of the transformers library's class `kind`, ready for inference."""
-    from transformers import logging  # It takes seconds, and timm's networks do without it.
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        model, report = kind.from_pretrained(
-            weights.parent,
-            config=read_config(),
-            use_safetensors=True,
-            output_loading_info=True,
-            **options,
-        )
-    except (OSError, RuntimeError, SafetensorError, ValueError) as error:
-        raise wrong_weights(network, weights, str(error).splitlines()[0]) from None
-    if missing := sorted(report["missing_keys"]):  # transformers would leave these random.
-        raise wrong_weights(network, weights, f"missing {examples(missing, 3)}")
-    return model.eval()
 
 
 def speed_up(network: nn.Module) -> nn.Module:

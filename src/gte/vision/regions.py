@@ -7,16 +7,14 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor
 
+from gte.artifacts.pretrained import WEIGHTS, load_transformer, network_file
 from gte.core.errors import UserError
 from gte.core.files import sha256
 from gte.core.params import FILE, Section
 from gte.vision.extract import Extractor
 from gte.vision.networks import (
-    WEIGHTS,
     check_classifier,
     load_classifier,
-    load_transformer,
-    network_file,
     normalise,
     resampling_of,
     speed_up,

@@ -7,16 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
+from gte.artifacts.pretrained import CONFIG, TOKENIZER, WEIGHTS, load_tokenizer
 from gte.core.console import note
-from gte.core.errors import UserError
 from gte.core.files import source_checksum
 from gte.runtime.distributed import World
-from gte.vision.networks import WEIGHTS
-from gte.vision.siglip import CONFIG, TOKENIZER, SiglipSettings, load_tower
+from gte.vision.siglip import SiglipSettings, load_tower
 from gte.vision.write_stores import Work, fill
 
 _END = 1  # SigLIP ends and pads a text with the same piece.
@@ -46,11 +44,7 @@ class TextTower(nn.Module):
         self.batch_size = _SENTENCES_PER_IMAGE * settings.batch_size
         self.length = self.network.config.max_position_embeddings
         self.width = self.network.config.hidden_size
-        try:
-            self.tokenizer = Tokenizer.from_file(str(self.files[TOKENIZER]))
-        except Exception as error:  # The library raises nothing narrower.
-            cause = f"this is no tokenizer ({error})."
-            raise UserError(cause, "Copy it again.", self.files[TOKENIZER]) from None
+        self.tokenizer = load_tokenizer(self.files[TOKENIZER])
 
     def pieces(self, sentence: str) -> tuple[list[int], np.ndarray]:
         """The sentence's word pieces, and the token that each ends in."""
