@@ -10,7 +10,8 @@ stages:
   validate:
     cmd: ${python} stages/validate.py
     deps: [params.yaml, stages/validate.py, src/gte]
-    outs: [build/validated]
+    outs:  # It stamps pictures kept elsewhere, so it must not come from the run cache.
+      - build/validated: {persist: true}
 
   prepare:
     cmd: ${python} stages/prepare.py

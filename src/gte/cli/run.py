@@ -13,6 +13,7 @@ from gte.pipeline.experiment import save_experiment, set_params
 from gte.pipeline.plan import discard_outdated_plans, is_left_out
 from gte.pipeline.runner import run_stages
 from gte.pipeline.slots import make_slots
+from gte.pipeline.staleness import VALIDATED, pictures_have_changed
 
 
 def run(arguments: Namespace) -> None:
@@ -21,6 +22,8 @@ def run(arguments: Namespace) -> None:
     params = Params.read()
     slots = make_slots(params, arguments.jobs)
     discard_outdated_plans(params)
+    if pictures_have_changed(params):
+        VALIDATED.unlink()
     try:
         with Repo() as repo:
             changed = run_stages(repo, arguments.targets, slots, partial(is_left_out, params))

@@ -31,6 +31,7 @@ class DatasetYaml(Section):
     positive: str | None = None
     premises: bool | None = None
     images: bool | None = None
+    pictures: str | None = None  # a folder or an archive outside the dataset's folder
     allow_empty: bool | None = None
     vectors: str | None = None
     held_out: float = Field(default=0.1, gt=0, lt=0.5)
@@ -44,6 +45,13 @@ class DatasetYaml(Section):
         except ValueError:
             raise ValueError("name an encoding such as windows-1251, gbk or shift_jis") from None
         return encoding
+
+    @field_validator("images", mode="before")
+    @classmethod
+    def _is_no_path(cls, value: object) -> object:
+        if isinstance(value, str) and "/" in value:
+            raise ValueError("write true or false; the pictures' folder goes under pictures")
+        return value
 
     @property
     def own_splits(self) -> dict[str, str]:

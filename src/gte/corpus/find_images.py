@@ -13,6 +13,8 @@ from pathlib import Path
 from gte.artifacts.image_list import Picture
 from gte.core.console import progress
 from gte.core.errors import UserError, examples
+from gte.core.files import fingerprint
+from gte.corpus.dataset_yaml import NAME, read_dataset_yaml
 from gte.io.archives import contents, is_archive, is_clutter, members
 from gte.io.images import ENDINGS, picture_size
 from gte.runtime.threads import ahead
@@ -26,7 +28,33 @@ class ImageSurvey:
     reasons: dict[str, str] = field(default_factory=dict)  # for the unreadable
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def pictures_elsewhere(folder: Path) -> Path | None:
+    """The folder or archive that `pictures` names in the folder's `dataset.yaml`."""
+    layout = read_dataset_yaml(folder)
+    if layout.pictures is None or layout.images is False:
+        return None
+    place = folder / os.path.expanduser(layout.pictures)
+    if not (place.is_dir() or (place.is_file() and is_archive(place.name))):
+        raise UserError(
+            f"pictures names {layout.pictures}, which is not a folder, a zip or a tar.",
+            "Give its path from the dataset's folder, or an absolute one.",
+            folder / NAME,
+        )
+    return place
+
+
+def stamp_of_pictures_elsewhere(folder: Path) -> str | None:
+    """Changes when one of those files is changed, added or removed, by the signs that DVC uses."""
+    if (place := pictures_elsewhere(folder)) is None:
+        return None
+    files = (p for p in _below(place) if p.suffix.lower() in ENDINGS or is_archive(p.name))
+    facts = {str(path): path.stat() for path in files if path.exists()}
+    return fingerprint([(name, s.st_ino, s.st_size, s.st_mtime_ns) for name, s in facts.items()])
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    if folder.is_file():
+        yield folder
     visited = set()
     for place, subfolders, names in os.walk(folder, followlinks=True):
         real = os.path.realpath(place)
@@ -36,6 +64,12 @@ def _walk(folder: Path) -> Iterator[Path]:
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
         yield from (Path(place, name) for name in sorted(names) if not is_clutter(name))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    yield from _below(folder)
+    if elsewhere := pictures_elsewhere(folder):
+        yield from _below(elsewhere)
 
 
 def _loose(folder: Path) -> Iterator[Path]:
@@ -83,11 +117,13 @@ def _in_common(a: list[str], b: list[str]) -> int:
 def _match(
     names: Mapping[str, str], root: Path, paths: Iterable[Path], contested: set[str]
 ) -> dict[str, list[Path]]:
-    files, places = defaultdict(list), {}
+    files, places, elsewhere = defaultdict(list), {}, pictures_elsewhere(root)
     for path in paths:
         files[short_name(path.stem)].append(path)
         if path.parent not in places:
-            places[path.parent] = _folders(path.relative_to(root).parts)
+            # A folder kept elsewhere counts as if it lay in the dataset's.
+            top = elsewhere.parent if elsewhere and path.is_relative_to(elsewhere) else root
+            places[path.parent] = _folders(path.relative_to(top).parts)
     known, found = {folder for place in places.values() for folder in place}, {}
     for image_id, written in names.items():
         name, wanted = image_id.rpartition("/")[2], _folders(image_id.split("/"))
@@ -145,9 +181,8 @@ def survey_images(folder: Path, image_ids: Iterable[str]) -> ImageSurvey:
         if len(whole) > 1:
             doubtful.append(f"{image_id}: {examples(copies)}")
         for facts, path in whole.items():
-            survey.pictures[image_id] = Picture(
-                image_id, path.relative_to(folder).as_posix(), *facts
-            )
+            listed = path.relative_to(folder) if path.is_relative_to(folder) else path
+            survey.pictures[image_id] = Picture(image_id, listed.as_posix(), *facts)
         if not whole:
             survey.unreadable[image_id], survey.reasons[image_id] = copies[0], str(seen[copies[0]])
     if doubtful:

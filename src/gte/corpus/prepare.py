@@ -23,7 +23,7 @@ from gte.core.schema import SPLITS
 from gte.corpus.dataset import Dataset
 from gte.corpus.dataset_yaml import NAME, DatasetYaml, find_dataset_yaml, yaml_line
 from gte.corpus.find_files import find_regions, find_vectors, split_of, unread_tables
-from gte.corpus.find_images import ImageSurvey, has_pictures, survey_images
+from gte.corpus.find_images import ImageSurvey, has_pictures, pictures_elsewhere, survey_images
 from gte.corpus.overlap import shared_pairs
 from gte.corpus.pair_file import PairFile, image_names
 from gte.corpus.region_files import RegionList, survey_regions
@@ -102,7 +102,14 @@ class Joined:
         if len(ids) == 2 and (outside := ids["hard"] - ids["test"]):
             found.append(f"{len(outside):,} hard pairs are not in test; Table 4 assumes none.")
         files = [file.path for file in self.files.values()]
-        files += [self.folder / picture.path for picture in self.images.pictures.values()]
+        pictures = [self.folder / picture.path for picture in self.images.pictures.values()]
+        if elsewhere := pictures_elsewhere(self.folder):
+            pictures = [path for path in pictures if not path.is_relative_to(elsewhere)]
+            found.append(
+                f"DVC does not watch the pictures in {self.layout.pictures}. After a change there, "
+                "use `gte run`, which does."
+            )
+        files += pictures
         folders = {
             up for place in {file.parent for file in files} for up in (place, *place.parents)
         }
@@ -150,7 +157,8 @@ class Joined:
                 )
             elif self.pairs[split].empty:
                 remedy = (
-                    f"Put the pictures inside {self.folder}, or set images: false in its {NAME}."
+                    f"Put the pictures inside {self.folder}. Or, in its {NAME}, name their folder "
+                    "under pictures, or set images: false."
                 )
                 found.append(UserError("no labelled pair has an image.", remedy, file.path))
         return found
