@@ -7,12 +7,15 @@ import pytest
 from builders import outcomes
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
+from statsmodels.stats.multitest import multipletests
 
 from gte.audit.entry import Evidence, audit_entry, judged_together
 from gte.batching.derangement import derangement
 from gte.inference.swapped_images import swapped_splits
-from gte.scoring.significance import randomisation
-from gte.swaps.plans import AuditSettings, additive_projection
+from gte.scoring.significance import holm, randomisation
+from gte.swaps.plans import BLANK, NO_IMAGE, AuditSettings, additive_projection
+from gte.tagging.tags import Tags
 
 SETTINGS = AuditSettings()
 
@@ -195,3 +198,23 @@ def test_a_model_that_does_better_with_wrong_images_is_not_told_to_get_more_pair
         True,
         None,
     )
+
+
+def test_holm_is_that_of_statsmodels():
+    p_values = [0.3, 0.01, 0.9, 0.001, 0.01, 0.011, 0.6]
+    expected = multipletests(p_values, method="holm")[1]
+    assert holm([None, *p_values]) == [None, *map(pytest.approx, expected)]
+
+
+def test_the_gain_over_no_image_is_tested_by_image_and_corrected_across_the_breakdown():
+    gold, images = np.zeros(120, int), np.arange(120) // 3
+    own, lost = outcomes(gold, gold, images=images), images < 8
+    blind = outcomes(gold, lost.astype(int), images=images)
+    kinds = dict(zip(own.pairs["pair_id"], np.where(images < 20, "a", "b")[:, None], strict=True))
+    fixed, tags = {NO_IMAGE: blind, BLANK: own}, {"kind": Tags("", kinds)}
+    entry = audit_entry(Evidence(own, [blind], fixed, tags=tags), SETTINGS)
+    assert (entry["benefits"][NO_IMAGE]["gain"], entry["benefits"][BLANK]["gain"]) == (20, 0)
+    first, second = entry["swaps"][NO_IMAGE]["by_tag"]["kind"].values()
+    p_value = binomtest(8, 8).pvalue  # Eight images, not 24 pairs.
+    assert (first["change"], first["p_value"]) == (-40, pytest.approx(p_value, rel=1e-3))
+    assert (first["p_holm"], second["p_holm"]) == (3 * first["p_value"], 1)

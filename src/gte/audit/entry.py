@@ -15,7 +15,7 @@ from gte.scoring.comparison import compare
 from gte.scoring.outcomes import Outcomes
 from gte.scoring.significance import holm, randomisation
 from gte.scoring.stand_ins import concentration
-from gte.swaps.plans import LEAST_SIMILAR, MOST_SIMILAR, AuditSettings
+from gte.swaps.plans import BLANK, LEAST_SIMILAR, MOST_SIMILAR, NO_IMAGE, AuditSettings
 from gte.tagging.tags import Tags
 
 Entry = dict[str, Any]
@@ -24,15 +24,17 @@ _TRIALS_PER_IMAGE = 10  # Further pairs on one image say little more about other
 
 @dataclass(frozen=True)
 class Evidence:
-    """All but `emap` cover the same pairs, in the same order."""
+    """All but `emap` and `reordered` cover the same pairs, in the same order."""
 
     original: Outcomes
     random: Sequence[Outcomes] = ()
-    fixed: Mapping[str, Outcomes] = field(default_factory=dict)  # least_similar, most_similar, mean
+    # least_similar, most_similar, mean, no_image, blank
+    fixed: Mapping[str, Outcomes] = field(default_factory=dict)
     baselines: Mapping[str, Outcomes] = field(default_factory=dict)  # blind_twin, shuffled_control
     emap: Outcomes | None = None  # the additive projection's answers, on some of the pairs
     tags: Mapping[str, Tags] = field(default_factory=dict)
     is_hard: bool = False
+    reordered: Outcomes | None = None  # with the options moved, under their first letters
 
 
 def _rounded(*values: float) -> list[float]:
@@ -56,42 +58,54 @@ def _gains(original: Outcomes, swaps: Sequence[Outcomes]) -> np.ndarray:
     return np.stack([one.right for one in swaps]).astype(int) - original.right
 
 
+def _p_value(
+    found: Estimate, original: Outcomes, swaps: Sequence[Outcomes], keep: np.ndarray
+) -> float:
+    """With one run, that of an exact test in which an image's pairs count as one."""
+    if found.p_value is not None:
+        return found.p_value
+    image_of, _ = pd.factorize(original.pairs["image_id"][keep])
+    right = [np.bincount(image_of, one.right[0, keep]) for one in (original, *swaps)]
+    return randomisation(np.stack(right, axis=1).astype(int))
+
+
 def _effect(original: Outcomes, swaps: Sequence[Outcomes], keep: np.ndarray) -> Entry:
     """Accuracy under the swaps minus that without, as a mean over swaps and runs."""
     flips = np.stack([one.predicted for one in swaps]) != original.predicted
     found = _change(_gains(original, swaps)[:, :, keep], original.pairs[keep])
     flipped = 100 * float(flips[:, :, keep].mean())
     change, flipped, *ci = _rounded(found.mean, flipped, found.low, found.high)
-    return {"change": change, "ci": ci, "flipped": flipped, "n": found.n}
+    p_value = _p_value(found, original, swaps, keep)
+    return {"change": change, "ci": ci, "flipped": flipped, "n": found.n, "p_value": p_value}
 
 
 def _breakdown(evidence: Evidence, swaps: Sequence[Outcomes]) -> Entry:
+    """One condition's classes and tags are one family for Holm's correction."""
     original, ids = evidence.original, evidence.original.pairs["pair_id"].tolist()
 
     def parts(masks: Mapping[str, np.ndarray]) -> Entry:
         return {name: _effect(original, swaps, keep) for name, keep in masks.items() if keep.any()}
 
+    by_class = parts({x: original.gold == code for code, x in enumerate(original.labels)})
+    by_tag = {
+        kind: parts({tag: tags.having(tag, ids) for tag in sorted(tags.names())})
+        for kind, tags in evidence.tags.items()
+    }
+    family = [part for group in (by_class, *by_tag.values()) for part in group.values()]
+    for part, p_holm in zip(family, holm([part["p_value"] for part in family]), strict=True):
+        part["p_holm"] = p_holm
     return {
         "accuracy": round(100 * float(np.mean([one.right.mean() for one in swaps])), 4),
         **_effect(original, swaps, np.ones(len(original), bool)),
-        "by_class": parts({x: original.gold == code for code, x in enumerate(original.labels)}),
-        "by_tag": {
-            kind: parts({tag: tags.having(tag, ids) for tag in sorted(tags.names())})
-            for kind, tags in evidence.tags.items()
-        },
+        "by_class": by_class,
+        "by_tag": by_tag,
     }
 
 
-def _over_swaps(original: Outcomes, swaps: Sequence[Outcomes]) -> Entry:
-    """The right image's gain. With one run, its p is that of an exact test."""
-    found = _change(-_gains(original, swaps), original.pairs)
-    p_value = found.p_value
-    if p_value is None:
-        image_of, _ = pd.factorize(original.pairs["image_id"])
-        right = [np.bincount(image_of, one.right[0]) for one in (original, *swaps)]
-        p_value = randomisation(np.stack(right, axis=1).astype(int))
-    gain, *ci = _rounded(found.mean, found.low, found.high)
-    return {"gain": gain, "ci": ci, "p_value": p_value, "p_holm": p_value}
+def as_gain(effect: Entry) -> Entry:
+    """What a condition costs is what the right image gains over it."""
+    gain, *ci = _rounded(-effect["change"], -effect["ci"][1], -effect["ci"][0])
+    return {"gain": gain, "ci": ci, "p_value": effect["p_value"]}
 
 
 def _harm(twin: Outcomes, swaps: Sequence[Outcomes]) -> Entry:
@@ -109,9 +123,18 @@ def _gain(a: Outcomes, b: Outcomes, same_runs: bool = False) -> Entry:
     return {"gain": gain, "ci": ci, "p_value": found.p_value}
 
 
+def _on_pairs_of(original: Outcomes, part: Outcomes) -> Outcomes:
+    places = pd.Index(original.pairs["pair_id"]).get_indexer(pd.Index(part.pairs["pair_id"]))
+    return replace(part, predicted=original.predicted[:, places], seeds=original.seeds)
+
+
+def _option_order(original: Outcomes, reordered: Outcomes) -> Entry:
+    effect = _effect(_on_pairs_of(original, reordered), [reordered], np.ones(len(reordered), bool))
+    return {"accuracy": reordered.score()["overall"], **effect}
+
+
 def _combining(original: Outcomes, projected: Outcomes) -> Entry:
-    places = pd.Index(original.pairs["pair_id"]).get_indexer(pd.Index(projected.pairs["pair_id"]))
-    own = replace(projected, predicted=original.predicted[:, places], seeds=original.seeds)
+    own = _on_pairs_of(original, projected)
     return {
         "examples": len(own),
         "accuracy": own.score()["overall"],
@@ -162,11 +185,12 @@ def audit_entry(evidence: Evidence, settings: AuditSettings) -> Entry:
     for name in {LEAST_SIMILAR, MOST_SIMILAR} & swaps.keys():
         swaps[name]["concentration"] = concentration(evidence.fixed[name])
     benefits = {name: _gain(original, baseline) for name, baseline in evidence.baselines.items()}
+    benefits |= {name: as_gain(swaps[name]) for name in (NO_IMAGE, BLANK) if name in swaps}
     main = swaps["random" if evidence.random else LEAST_SIMILAR]
     harm = None
     if evidence.random:
         main["count"] = len(evidence.random)
-        benefits = {"random": _over_swaps(original, evidence.random), **benefits}
+        benefits = {"random": as_gain(main) | {"p_holm": main["p_value"]}, **benefits}
         if twin := evidence.baselines.get("blind_twin"):
             harm = _harm(twin, evidence.random)
     entry = {
@@ -183,4 +207,6 @@ def audit_entry(evidence: Evidence, settings: AuditSettings) -> Entry:
         "combines": evidence.emap and _combining(original, evidence.emap),
         "swaps": swaps,
     }
+    if evidence.reordered:
+        entry["option_order"] = _option_order(original, evidence.reordered)
     return _judged(entry, settings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -37,11 +38,11 @@ def mcnemar(only_a: int, only_b: int) -> float:
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Adjusted p-values. None stands for no test, and does not count towards the family."""
-    from statsmodels.stats.multitest import multipletests
-
-    tested = [p for p in p_values if p is not None]
-    adjusted = iter(multipletests(tested, method="holm")[1].tolist() if tested else [])
-    return [None if p is None else next(adjusted) for p in p_values]
+    # statsmodels' version collects garbage at every call, which costs more than a whole audit.
+    tested = sorted(p for p in p_values if p is not None)
+    scaled = [min(1.0, p * (len(tested) - rank)) for rank, p in enumerate(tested)]
+    adjusted = dict(zip(tested, accumulate(scaled, max), strict=True))
+    return [None if p is None else adjusted[p] for p in p_values]
 
 
 def randomisation(counts: np.ndarray) -> float:
