@@ -10,6 +10,7 @@ import torch
 
 from gte.batching.batch import Batch, Embedded, Images, Sentences, map_tensors
 from gte.batching.feed import FeatureFeed
+from gte.batching.host import keep_on_host
 from gte.batching.lexicon import PADDING, Lexicon
 from gte.batching.trees import is_parsed, joins
 from gte.core.schema import LABELS
@@ -145,8 +146,10 @@ class Examples:
         whole, parts = map(self._embeddings.complete, (fetched.sentences, fetched.tokens))
         return replace(sentences, embedded=replace(fetched, sentences=whole, tokens=parts))
 
-    def _deliver(self, batch: Batch, device: torch.device) -> Batch:
-        batch = map_tensors(lambda x: x.to(device, non_blocking=device.type == "cuda"), batch)
+    def _deliver(self, made: Batch, device: torch.device) -> Batch:
+        batch = map_tensors(lambda x: x.to(device, non_blocking=device.type == "cuda"), made)
+        keep_on_host(batch.premise.lengths, made.premise.lengths)
+        keep_on_host(batch.hypothesis.lengths, made.hypothesis.lengths)
         premise, hypothesis = map(self._completed, (batch.premise, batch.hypothesis))
         batch = replace(batch, premise=premise, hypothesis=hypothesis)
         if self._feed is None:

@@ -1,5 +1,8 @@
 """Word embeddings, highway layers and LSTMs over padded sequences."""
 
+from collections.abc import Callable
+from typing import Self
+
 import torch
 from torch import Tensor, nn
 
@@ -7,6 +10,7 @@ from gte.batching.batch import Sentences
 from gte.batching.lexicon import PADDING
 from gte.layers.dropout import Dropout
 from gte.layers.masked import Masked, joined
+from gte.layers.packed import packed, share_buffer
 from gte.layers.stepwise import recur, stepwise
 
 _NARROW = 96
@@ -42,6 +46,11 @@ def _takes_steps(values: Tensor, width: int) -> bool:
     return width >= _NARROW or not torch.is_grad_enabled()
 
 
+def _packs(values: Tensor) -> bool:
+    """`packed` runs on any device, and is the faster way only with cuDNN."""
+    return values.is_cuda
+
+
 class LSTM(nn.Module):
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
@@ -61,6 +70,8 @@ class LSTM(nn.Module):
 
     def ends(self, *sequences: Masked) -> list[Tensor]:
         """For each batch, the state after the last position, [batch, width]."""
+        if len(sequences) > 1 and _packs(sequences[0].values):
+            return packed([self.lstm], sequences, last=True)
         if _takes_steps(sequences[0].values, self.lstm.hidden_size):
             return recur([self.lstm], sequences, last=True)
         return [self(sequence).last() for sequence in sequences]
@@ -75,10 +86,23 @@ class BiLSTM(nn.Module):
         self.onward = LSTM(inputs, width)
         self.backward = LSTM(inputs, width)
 
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Moving to a device gives each direction a buffer of its own."""
+        super()._apply(fn, recurse)
+        if _packs(next(self.parameters())):
+            share_buffer(self.onward.lstm, self.backward.lstm)
+        return self
+
+    def _at_once(self, sequences: tuple[Masked, ...], last: bool) -> list[Tensor] | None:
+        """Both directions of all batches in one call, where the device has such a way."""
+        lstms, values = [self.onward.lstm, self.backward.lstm], sequences[0].values
+        if _packs(values):
+            return packed(lstms, sequences, last)
+        return recur(lstms, sequences, last) if _takes_steps(values, self.width) else None
+
     def states(self, *sequences: Masked) -> list[Masked]:
         """For each batch, both directions' states side by side, [batch, length, 2 * width]."""
-        if _takes_steps(sequences[0].values, self.width):
-            found = recur([self.onward.lstm, self.backward.lstm], sequences, last=False)
+        if found := self._at_once(sequences, last=False):
             return [one.holding(states) for one, states in zip(sequences, found, strict=True)]
         return [joined(self.onward(s), self.backward(s.reversed()).reversed()) for s in sequences]
 
@@ -89,8 +113,8 @@ class BiLSTM(nn.Module):
 
     def last_states(self, sequence: Masked) -> Tensor:
         """Each direction's state after it has read everything, [batch, 2 * width]."""
-        if _takes_steps(sequence.values, self.width):
-            return recur([self.onward.lstm, self.backward.lstm], [sequence], last=True)[0]
+        if found := self._at_once((sequence,), last=True):
+            return found[0]
         ends = self.onward(sequence).last(), self.backward(sequence.reversed()).last()
         return torch.cat(ends, dim=-1)
 

@@ -74,6 +74,8 @@ def use_device(name: str) -> torch.device:
         raise UserError(f"device is {name}, and PyTorch finds none.", remedy, FILE)
     if name == "cuda":
         _require_kernels()
+        # Training asks for deterministic algorithms, which would fill each `empty` with a kernel.
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     _settle_vector_math()
     if name == "cpu":
         _keep_freed_memory()
