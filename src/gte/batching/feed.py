@@ -5,13 +5,14 @@ import torch
 from torch import Tensor
 
 from gte.artifacts.features import FeatureStore
+from gte.runtime.device import own_gpu_memory
 
 _SHARE_OF_FREE_MEMORY = 0.5
 _CHUNK = 512  # rows uploaded at a time
 
 
 def _fits(store: FeatureStore, device: torch.device) -> bool:
-    free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else 0
+    free = own_gpu_memory(device) if device.type == "cuda" else 0
     return store.array.nbytes < _SHARE_OF_FREE_MEMORY * free
 
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from gte.core.params import Params
+from gte.runtime import SHARERS
 
 Slot = dict[str, str]  # the environment variables of one of the stages that run at a time
 
@@ -43,4 +44,5 @@ def make_slots(params: Params, jobs: int | None) -> list[Slot]:
     if not gpus:
         return [{} for _ in range(jobs or most)]
     count = jobs or min(most, _STAGES_PER_GPU * len(gpus))
-    return [{"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} for number in range(count)]
+    given = [gpus[number % len(gpus)] for number in range(count)]
+    return [{"CUDA_VISIBLE_DEVICES": gpu, SHARERS: str(given.count(gpu))} for gpu in given]

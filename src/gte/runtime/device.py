@@ -10,6 +10,7 @@ import torch
 
 from gte.core.errors import UserError
 from gte.core.params import FILE, unknown
+from gte.runtime import SHARERS
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 _OTHER_BUILD = "Install a build for an earlier CUDA, as in `make install TORCH=cu126`."
@@ -56,6 +57,12 @@ def idle_gpu_warning() -> str | None:
         f"can use. `nvidia-smi` shows the newest CUDA that the driver runs. {_OTHER_BUILD} Or "
         "update the driver."
     )
+
+
+def own_gpu_memory(device: torch.device) -> int:
+    """The bytes that this stage may take. Stages that start together all see the same ones free."""
+    free, total = torch.cuda.mem_get_info(device)
+    return min(free, total // int(os.getenv(SHARERS, "1")))
 
 
 def use_device(name: str) -> torch.device:
