@@ -10,7 +10,7 @@ import torch
 
 from gte.core.errors import UserError
 from gte.core.params import FILE, unknown
-from gte.runtime import SHARERS
+from gte.runtime.sharing import sharers
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 _OTHER_BUILD = "Install a build for an earlier CUDA, as in `make install TORCH=cu126`."
@@ -62,7 +62,7 @@ def idle_gpu_warning() -> str | None:
 def own_gpu_memory(device: torch.device) -> int:
     """The bytes that this stage may take. Stages that start together all see the same ones free."""
     free, total = torch.cuda.mem_get_info(device)
-    return min(free, total // int(os.getenv(SHARERS, "1")))
+    return min(free, total // sharers())
 
 
 def use_device(name: str) -> torch.device:
