@@ -31,3 +31,11 @@ class Answerer(Protocol):
 
     def answer(self, asks: Sequence[Ask]) -> Iterator[tuple[int, Answer]]:
         """Each ask's position and answer, as soon as it is done, in the order that is fastest."""
+
+
+def by_image(asks: Sequence[Ask]) -> dict[Path | None, list[int]]:
+    """The asks' positions for each image, so that each is prepared once. No image comes last."""
+    groups: dict[Path | None, list[int]] = {}
+    for position, ask in enumerate(asks):
+        groups.setdefault(ask.image, []).append(position)
+    return dict(sorted(groups.items(), key=lambda group: group[0] is None))

@@ -1,0 +1,49 @@
+"""Loading an image-text-to-text model, from safetensors only and running none of its own code."""
+
+from typing import Any
+
+from transformers import (
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+    logging,
+)
+
+from gte.core.errors import UserError, examples
+
+_REMEDY = (
+    "Use an image-text-to-text chat model that transformers knows, saved as safetensors, such as "
+    "HuggingFaceTB/SmolVLM-256M-Instruct. Any other can be put on a server, for openai:NAME."
+)
+
+
+def load_chat_model(name: str, revision: str | None) -> tuple[Any, Any]:
+    """The model and its processor. What can be refused is refused before the weights arrive."""
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+    def load(kind: Any, **options: Any) -> Any:
+        try:
+            return kind.from_pretrained(name, revision=revision, trust_remote_code=False, **options)
+        except Exception as error:  # A damaged file can raise nearly anything.
+            reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+            raise UserError(f"the model cannot be loaded ({reason}).", _REMEDY, name) from None
+
+    config = load(AutoConfig)
+    if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        cause = f"a model of type {config.model_type} does not read an image and write text."
+        raise UserError(cause, _REMEDY, name)
+    processor = load(AutoProcessor)
+    if config.is_encoder_decoder or not getattr(processor, "chat_template", None):
+        raise UserError("this is no decoder with a chat template.", _REMEDY, name)
+    if not hasattr(processor, "image_processor"):
+        raise UserError("its processor reads no images.", _REMEDY, name)
+    if hasattr(processor.image_processor, "do_image_splitting"):
+        processor.image_processor.do_image_splitting = False
+    model, report = load(
+        AutoModelForImageTextToText, use_safetensors=True, dtype="float32", output_loading_info=True
+    )
+    if missing := sorted(report["missing_keys"]):  # transformers would leave these random.
+        raise UserError(f"its weights lack {examples(missing, 3)}.", "Copy the model again.", name)
+    return model.eval(), processor
