@@ -65,7 +65,8 @@ class Likelihoods:
             for image, positions in by_image(asks).items():
                 turns = {position: self._turn(asks[position]) for position in positions}
                 positions.sort(key=lambda position: len(turns[position].context))  # less padding
-                found = self._scores([turns[i] for i in positions], image and open_picture(image))
+                picture = open_picture(image) if image else None
+                found = self._scores([turns[position] for position in positions], picture)
                 for position, scores in zip(positions, found, strict=True):
                     if any(map(math.isnan, scores)):
                         cause = "the model gives scores that are not numbers."

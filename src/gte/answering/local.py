@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from huggingface_hub import hf_hub_download
 
 from gte.answering.ask import Answer, Ask
+from gte.artifacts.pretrained import CONFIG
 from gte.core.errors import UserError
 from gte.core.files import fingerprint, sha256
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from gte.answering.likelihood import Likelihoods
     from gte.answering.matching import Matches
 
-CONFIG = "config.json"
 _DECISIVE = (".safetensors", ".json", ".jinja", ".txt", ".model")  # weights, settings, tokenizer
 
 

@@ -11,11 +11,11 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from gte.answering.ask import Answer, Ask, by_image
+from gte.artifacts.pretrained import CONFIG, TOKENIZER, WEIGHTS
 from gte.core.console import note
 from gte.core.errors import UserError
 from gte.io.images import open_picture
-from gte.vision.networks import WEIGHTS
-from gte.vision.siglip import CONFIG, TOKENIZER, ImageTower, SiglipSettings
+from gte.vision.siglip import ImageTower, SiglipSettings
 from gte.vision.siglip_text import TextTower
 
 _REMEDY = "Use a whole model of SigLIP's first family, such as google/siglip-base-patch16-224."
