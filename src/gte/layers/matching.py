@@ -21,15 +21,30 @@ class Context:
     last: Tensor  # [batch, width]
 
     @cached_property
-    def unit(self) -> Tensor:
-        """The states at unit length."""
-        x = self.states.values
-        return x * (x.square().sum(-1, keepdim=True) + _TINY).rsqrt()
+    def squares(self) -> Tensor:
+        return self.states.values * self.states.values
+
+    @cached_property
+    def shrink(self) -> Tensor:
+        """1 / each state's length, [batch, length, 1]."""
+        return (self.squares.sum(-1, keepdim=True) + _TINY).rsqrt()
 
 
-def _inverse_norms(x: Tensor, weights: Tensor) -> Tensor:
-    """1 / ‖w_k ∘ x‖ for every row w_k. It needs only squares, so one matmul serves all k."""
-    return (x.square() @ weights.square().T + _TINY).rsqrt()
+def _cosines(a: Context, b: Context) -> Tensor:
+    """[batch, a, b]. The states are wide, so their lengths are applied to the products."""
+    return a.states.values @ b.states.values.mT * a.shrink * b.shrink.mT
+
+
+def _inverse_norms(squares: Tensor, weights: Tensor) -> Tensor:
+    """1 / ‖w_k ∘ x‖ for every row w_k. It needs only x's squares, so one matmul serves all k."""
+    return (squares @ (weights * weights).T + _TINY).rsqrt()
+
+
+def _weighted_dots(x: Tensor, y: Tensor, weights: Tensor) -> Tensor:
+    """x · (w_k ∘ y) for all positions, [batch, x, k, y]. The shorter side takes the weights."""
+    if x.shape[1] <= y.shape[1]:
+        return ((x[:, :, None] * weights).flatten(1, 2) @ y.mT).unflatten(1, (-1, len(weights)))
+    return (x @ (weights[:, None] * y[:, None]).flatten(1, 2).mT).unflatten(2, (len(weights), -1))
 
 
 def _max_and_mean(scores: Tensor, other: Masked) -> list[Tensor]:
@@ -46,29 +61,30 @@ def _attentive(cosines: Tensor, other: Masked) -> Tensor:
 
 
 def _most_similar(cosines: Tensor, other: Masked) -> Tensor:
-    return other.at((cosines.detach() + other.barrier[:, None]).argmax(-1))
+    """Positions in `other`, [batch, length]."""
+    return (cosines.detach() + other.barrier[:, None]).argmax(-1)
 
 
 def best_matches(a: Context, b: Context) -> Tensor:
     """For each position of `b`, how many of `a`'s choose it in max-attentive matching."""
-    cosines = a.unit @ b.unit.mT + b.states.barrier[:, None]
+    cosines = _cosines(a, b) + b.states.barrier[:, None]
     chosen = nn.functional.one_hot(cosines.argmax(-1), cosines.shape[-1])
     return chosen.masked_fill(a.states.padding[..., None], 0).sum(1).float()
 
 
-def _match(own: Masked, other: Context, cosines: Tensor, w: Tensor, u: Tensor) -> list[Tensor]:
+def _match(own: Context, other: Context, cosines: Tensor, w: Tensor, u: Tensor) -> list[Tensor]:
     """Full, attentive and max-attentive matching, and the inverse norms that max-pooling needs."""
-    norms = _inverse_norms(own.values, w.flatten(0, 1)).chunk(len(STRATEGIES), dim=-1)
+    norms = _inverse_norms(own.squares, w.flatten(0, 1)).chunk(len(STRATEGIES), dim=-1)
 
     def cosine(strategy: int, target: Tensor) -> Tensor:
-        dots = (own.values * target) @ (w[strategy] * u[strategy]).T
-        return dots * norms[strategy] * _inverse_norms(target, u[strategy])
+        dots = (own.states.values * target) @ (w[strategy] * u[strategy]).T
+        return dots * norms[strategy] * _inverse_norms(target * target, u[strategy])
 
     return [
         cosine(FULL, other.last[:, None]),
         norms[MAX_POOLING],
         cosine(ATTENTIVE, _attentive(cosines, other.states)),
-        cosine(MAX_ATTENTIVE, _most_similar(cosines, other.states)),
+        cosine(MAX_ATTENTIVE, other.states.at(_most_similar(cosines, other.states))),
     ]
 
 
@@ -82,15 +98,13 @@ class Matching(nn.Module):
         self.u = nn.Parameter(weights.clone()) if two_spaces else None
 
     def forward(self, a: Context, b: Context) -> tuple[Tensor, Tensor]:
-        """A←B and B←A, each [batch, own length, 4 * perspectives]. Pass the shorter as `a`."""
+        """A←B and B←A, each [batch, own length, 4 * perspectives]."""
         w, u = self.w, self.w if self.u is None else self.u
         x, y = a.states, b.states
-        cosines = a.unit @ b.unit.mT  # [batch, a, b]
-        for_a, for_b = _match(x, b, cosines, w, u), _match(y, a, cosines.mT, u, w)
+        cosines = _cosines(a, b)  # [batch, a, b]
+        for_a, for_b = _match(a, b, cosines, w, u), _match(b, a, cosines.mT, u, w)
 
-        # Every position pair under every perspective, in one matmul.
-        scaled = x.values[:, :, None] * (w[MAX_POOLING] * u[MAX_POOLING])  # [batch, a, k, width]
-        dots = (scaled.flatten(1, 2) @ y.values.mT).unflatten(1, scaled.shape[1:3])
+        dots = _weighted_dots(x.values, y.values, w[MAX_POOLING] * u[MAX_POOLING])
         pairs = dots * for_a[MAX_POOLING][..., None] * for_b[MAX_POOLING].mT[:, None]
         for_a[MAX_POOLING] = largest(pairs + y.barrier[:, None, None], dim=3)  # of [batch, a, k, b]
         for_b[MAX_POOLING] = largest(pairs + x.barrier[:, :, None, None], dim=1).mT
@@ -117,22 +131,22 @@ class OneWayMatching(nn.Module):
         """[batch, length of a, outputs]"""
         w, u = self.w, self.w if self.u is None else self.u
         x, y = a.states.values, b.states
-        cosines = a.unit @ b.unit.mT  # [batch, a, b]
-        norms = _inverse_norms(x, w.flatten(0, 1)).chunk(len(self.strategies), dim=-1)
+        cosines = _cosines(a, b)  # [batch, a, b]
+        norms = _inverse_norms(a.squares, w.flatten(0, 1)).chunk(len(self.strategies), dim=-1)
         found = []
         for strategy, own_norms, both, theirs in zip(self.strategies, norms, w * u, u, strict=True):
-            if strategy == MAX_POOLING:
-                scaled = x[:, :, None] * both  # [batch, a, k, width]
-                dots = (scaled.flatten(1, 2) @ y.values.mT).unflatten(1, scaled.shape[1:3])
-                pairs = dots * _inverse_norms(y.values, theirs).mT[:, None]  # [batch, a, k, b]
-                pooled = _max_and_mean(pairs.flatten(1, 2), y)
-                found += [one.view_as(own_norms) * own_norms for one in pooled]
-                continue
             if strategy == FULL:
-                target = b.last[:, None]
+                last = b.last[:, None]
+                matches = [x @ (last * both).mT * _inverse_norms(last * last, theirs)]
+            elif strategy == MAX_POOLING:
+                pairs = _weighted_dots(x, y.values, both)  # [batch, a, k, b]
+                pairs = pairs * _inverse_norms(b.squares, theirs).mT[:, None]
+                matches = [one.view_as(own_norms) for one in _max_and_mean(pairs.flatten(1, 2), y)]
             elif strategy == ATTENTIVE:
                 target = _attentive(cosines, y)
+                matches = [(x * target) @ both.T * _inverse_norms(target * target, theirs)]
             else:
-                target = _most_similar(cosines, y)
-            found.append((x * target) @ both.T * own_norms * _inverse_norms(target, theirs))
+                places, their_norms = _most_similar(cosines, y), _inverse_norms(b.squares, theirs)
+                matches = [(x * y.at(places)) @ both.T * y.holding(their_norms).at(places)]
+            found += [match * own_norms for match in matches]
         return torch.cat([*found, *_max_and_mean(cosines, y)], dim=-1)
