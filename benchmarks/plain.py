@@ -178,4 +178,6 @@ def plain_batch(batch: Batch) -> Batch:
         return replace(sentences, spellings=spellings, spelled_as=own, repeats=None)
 
     images = Images(batch.images.per_pair())
-    return Batch(unshared(batch.premise), unshared(batch.hypothesis), images, batch.labels)
+    return Batch(
+        unshared(batch.premise), unshared(batch.hypothesis), images, batch.labels, batch.texts
+    )

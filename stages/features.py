@@ -25,7 +25,15 @@ def main() -> None:
     pictures = unpacked(paths.source, read_pictures(paths.pictures), paths.unpacked)
     with join_world(params.get("device")) as world:
         backbone = Backbone(BackboneSettings(**plan["settings"]))
-        extract(backbone, paths.source, pictures, stores, paths.scratch("features"), world)
+        extract(
+            backbone,
+            paths.source,
+            pictures,
+            stores,
+            paths.scratch("features"),
+            world,
+            bfloat16=plan["bfloat16"],
+        )
 
 
 if __name__ == "__main__":

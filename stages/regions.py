@@ -33,7 +33,15 @@ def main() -> None:
     pictures = unpacked(paths.source, read_pictures(paths.pictures), paths.unpacked)
     with join_world(params.get("device")) as world:
         extractor = region_extractor(RegionSettings(**plan["settings"]))
-        extract(extractor, paths.source, pictures, stores, paths.scratch("regions"), world)
+        extract(
+            extractor,
+            paths.source,
+            pictures,
+            stores,
+            paths.scratch("regions"),
+            world,
+            bfloat16=plan["bfloat16"],
+        )
 
 
 if __name__ == "__main__":

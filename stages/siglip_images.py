@@ -27,7 +27,15 @@ def main() -> None:
             ImageTower(SiglipSettings(**plan["settings"])),
             paths.scratch("siglip-images"),
         )
-        extract(tower, paths.source, pictures, {"siglip": store}, scratch, world)
+        extract(
+            tower,
+            paths.source,
+            pictures,
+            {"siglip": store},
+            scratch,
+            world,
+            bfloat16=plan["bfloat16"],
+        )
 
 
 if __name__ == "__main__":

@@ -25,7 +25,9 @@ def main() -> None:
     sentences = (sentence for table in tables for sentence in table.to_numpy().flat)
     with join_world(params.get("device")) as world:
         tower = TextTower(SiglipSettings(**plan["settings"]))
-        embed_sentences(tower, sentences, store, paths.scratch("siglip-text"), world)
+        embed_sentences(
+            tower, sentences, store, paths.scratch("siglip-text"), world, bfloat16=plan["bfloat16"]
+        )
 
 
 if __name__ == "__main__":

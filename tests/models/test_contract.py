@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
-from model_builders import ALONE, MODELS, Rig, spec_of
+from model_builders import ALONE, CPU, MODELS, Rig, spec_of
 from torch.nn.functional import cross_entropy, pad
 from torch.testing import assert_close
 
@@ -57,6 +58,15 @@ def test_batch_mates_never_change_a_prediction(rig):
     model = rig.model()
     alone = torch.cat([model(rig.batch([row])) for row in range(len(rig.pairs))])
     assert_close(model(rig.batch()), alone, atol=1e-5, rtol=1e-4)
+
+
+def test_a_text_that_is_shown_with_many_images_gets_each_ones_own_prediction(rig):
+    texts = {
+        side: rig.pairs[side].tolist()[3:6] * 3 for side in ("premise_tokens", "hypothesis_tokens")
+    }
+    model, examples = rig.model(), rig.examples(**texts)
+    alone = torch.cat([model(examples.batch(np.array([row]), CPU)) for row in range(9)])
+    assert_close(model(examples.batch(np.arange(9), CPU)), alone, atol=1e-5, rtol=1e-4)
 
 
 def test_padding_never_changes_a_prediction(rig):

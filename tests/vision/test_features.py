@@ -168,7 +168,11 @@ def test_two_runs_never_share_a_scratch_folder(tmp_path, monkeypatch):
 
 def test_a_feed_gives_the_same_features_from_disk_and_from_the_device(tmp_path, monkeypatch):
     array = np.random.default_rng(0).random((600, 2, 3)).astype(np.float16)
-    store, rows = write_store(tmp_path / "store", list(map(str, range(600))), array), [599, 0, 512]
+    store, rows = (
+        write_store(tmp_path / "store", list(map(str, range(599))), array[:599]),
+        [599, 0, 512],
+    )
+    store = store.with_rows({"added": array[599]})
     for fits in (False, True):
         monkeypatch.setattr(feed, "_fits", lambda store, device, fits=fits: fits)
         source = feed.FeatureFeed(store, ALONE.device)
@@ -182,6 +186,36 @@ def test_foils_are_the_least_similar_test_images_in_any_block_size(tmp_path):
     expected = [ids[column] for column in cdist(vectors, vectors[:40], "cosine").argmax(1)]
     for block in (7, 1024):
         assert least_similar(store, ids, ids[:40], block)["foil_id"].tolist() == expected
+
+
+def test_a_tie_between_foils_goes_to_the_first_whichever_block_it_is_in(tmp_path):
+    ids, axes = list("abcdefgh"), [0, 0, 1, 0, 1, 2, 2, 0]
+    store = write_store(tmp_path / "store", ids, np.eye(3)[axes])
+    for block in (1, 2, 3, 8):
+        assert "".join(least_similar(store, ids, ids, block)["foil_id"]) == "ccacaaac"
+
+
+@pytest.mark.parametrize("kind", ["vector", "regions"])
+def test_bfloat16_and_a_blank_pictures_features(kind, resnet_weights, tmp_path):
+    settings = {"network": RESNET, "weights": resnet_weights, "batch_size": 2}
+    regions = RegionSettings(**settings, boxes="fixed", shorter_side=64)
+    extractor = (
+        Backbone(BackboneSettings(**settings)) if kind == "vector" else region_extractor(regions)
+    )
+    Image.new("RGB", (50, 50), (128, 128, 128)).save(tmp_path / "grey.png")
+    pictures, stores = list(survey_images(tmp_path, ["grey"]).pictures.values()), []
+    for bfloat16 in (False, True):
+        folder = tmp_path / str(bfloat16)
+        extract(
+            extractor, tmp_path, pictures, {kind: folder}, tmp_path / "s", ALONE, False, bfloat16
+        )
+        stores.append(FeatureStore.open(folder))
+    exact, rounded = (store.array[0].astype(float) for store in stores)
+    assert 0 < np.linalg.norm(rounded - exact) < 0.03 * np.linalg.norm(exact)
+    assert stores[0].blank == pytest.approx(exact, rel=2e-3)
+    np.save(stores[0].folder / "blank.npy", 2 * exact)
+    with pytest.raises(UserError, match=r"blank\.npy.*checksum"):
+        _ = stores[0].blank
 
 
 def test_no_image_is_its_own_foil(tmp_path):

@@ -71,6 +71,13 @@ def test_a_sentences_rows_are_its_embedding_and_its_tokens_states(settings, refe
     assert_close(torch.from_numpy(rows).float(), expected, atol=2e-3, rtol=2e-3)
 
 
+def test_bfloat16_only_rounds_them(settings, tmp_path):
+    exact = embedded(tower := TextTower(settings), tmp_path).array.astype(float)
+    embed_sentences(tower, SENTENCES, tmp_path / "b", tmp_path / "w", ALONE, bfloat16=True)
+    error = np.linalg.norm(FeatureStore.open(tmp_path / "b").array - exact)
+    assert 0 < error < 0.03 * np.linalg.norm(exact)
+
+
 def test_each_sentence_is_encoded_once_and_a_cut_one_is_reported(settings, tmp_path, capsys):
     tower, sizes = TextTower(settings), []
     tower.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))

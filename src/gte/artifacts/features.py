@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from gte.core.files import fingerprint, naming, replacing, sha256
 
 FORMAT = Format("features", 1)
 NETWORK = "network"  # the folder, in a store or a saved model, of the network that makes features
-_ARRAY, _INDEX = "features.npy", "index.json"
+_ARRAY, _INDEX, _BLANK = "features.npy", "index.json", "blank.npy"
 
 
 def _checksum(folder: Path, ids: list[str]) -> str:
@@ -35,6 +35,7 @@ class FeatureStore:
     row_of: dict[str, int]
     source: dict[str, Any]  # the network and settings that made it
     checksum: str
+    added: tuple[np.ndarray, ...] = ()  # further rows, which are not on disk
 
     @classmethod
     def open(cls, folder: Path) -> "FeatureStore":
@@ -63,11 +64,28 @@ class FeatureStore:
     def width(self) -> int:
         return self.array.shape[-1]
 
+    @property
+    def blank(self) -> np.ndarray | None:
+        """The features of a blank picture, if a network here made the store."""
+        file = self.folder / _BLANK
+        if not (checksum := FORMAT.read_json(self.folder / _INDEX).get("blank_checksum")):
+            return None
+        if not file.is_file() or sha256(file) != checksum:
+            raise FORMAT.damaged(file, f"its checksum is not the one in {_INDEX}")
+        return np.load(file, allow_pickle=False)
+
+    def with_rows(self, rows: Mapping[str, np.ndarray]) -> "FeatureStore":
+        places = {name: row for row, name in enumerate(rows, len(self.array))}
+        return replace(self, row_of=self.row_of | places, added=tuple(rows.values()))
+
     def read(self, rows: np.ndarray) -> np.ndarray:
         """A copy of these rows. Unlike the map, it leaves no pages in this process's memory."""
         values = np.empty((len(rows), *self.array.shape[1:]), self.array.dtype)
         with (self.folder / _ARRAY).open("rb", buffering=0) as file:
             for value, row in zip(values, rows.tolist(), strict=True):
+                if row >= len(self.array):
+                    value[:] = self.added[row - len(self.array)]
+                    continue
                 file.seek(self.array.offset + row * value.nbytes)
                 if file.readinto(value.data) != value.nbytes:
                     raise FORMAT.damaged(self.folder / _ARRAY, "it is cut short")
@@ -125,11 +143,20 @@ class StoreWriter:
             shutil.copyfileobj(source, file)
 
     def finish(
-        self, destination: Path, source: dict[str, Any], network: Mapping[str, Path] | None = None
+        self,
+        destination: Path,
+        source: dict[str, Any],
+        network: Mapping[str, Path] | None = None,
+        blank: np.ndarray | None = None,
     ) -> None:
         assert self.written == len(self._ids)
         with replacing(destination) as partial:
             index = {"source": source, "checksum": _checksum(self._folder, self._ids)}
+            partial.mkdir()
+            if blank is not None:
+                with naming(partial / _BLANK):
+                    np.save(partial / _BLANK, blank.astype("<f2"))
+                index["blank_checksum"] = sha256(partial / _BLANK)
             FORMAT.write_json(partial / _INDEX, index | {"image_ids": self._ids})
             for name, file in (network or {}).items():
                 (partial / NETWORK).mkdir(exist_ok=True)

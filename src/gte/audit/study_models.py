@@ -8,7 +8,15 @@ from gte.artifacts.records import EMAP
 from gte.audit.entry import Entry, Evidence, audit_entry, judged_together
 from gte.core.paths import Paths
 from gte.scoring.study import Study, outcomes_of, read_outcomes
-from gte.swaps.plans import FEWEST_FOR_EMAP, LEAST_SIMILAR, MEAN, MOST_SIMILAR, AuditSettings
+from gte.swaps.plans import (
+    BLANK,
+    FEWEST_FOR_EMAP,
+    LEAST_SIMILAR,
+    MEAN,
+    MOST_SIMILAR,
+    NO_IMAGE,
+    AuditSettings,
+)
 
 
 def _evidence(study: Study, model: str, split: str) -> Evidence:
@@ -45,16 +53,20 @@ def audit_foils(study: Study) -> dict[str, Entry]:
 def _entries(study: Study, model: str, folder: Path, settings: AuditSettings) -> dict[str, Entry]:
     """By split, from the records in `folder`."""
     random = [f"random-{n + 1}" for n in range(settings.swaps)]
+    # Features that came with the dataset have none for a blank picture.
+    others = [
+        p for p in (MOST_SIMILAR, MEAN, NO_IMAGE, BLANK) if (folder / f"{p}.parquet").exists()
+    ]
     files = {
         plan: read_outcomes(folder / f"{plan}.parquet", study.pairs, study.labels)
-        for plan in (*random, MOST_SIMILAR, MEAN)
+        for plan in (*random, *others)
     }
     projected, test = EMAP.read_parquet(folder / "emap.parquet"), study.pairs["test"]
     sample = test[test["pair_id"].isin(projected["pair_id"])]
     entries = {}
     for split in files[random[0]]:  # A hard split of under two images has no swaps.
         evidence = _evidence(study, model, split)
-        fixed = {plan: files[plan][split] for plan in (MOST_SIMILAR, MEAN)}
+        fixed = {plan: files[plan][split] for plan in others}
         swaps = [files[plan][split] for plan in random]
         evidence = replace(evidence, random=swaps, fixed={**evidence.fixed, **fixed})
         if split == "test" and len(sample) >= FEWEST_FOR_EMAP:

@@ -62,6 +62,7 @@ class Batch:
     images: Images  # empty for a blind model
     labels: Tensor  # for the loss; a model must not read them
     texts: np.ndarray | None = None  # [2, batch]: premises, then hypotheses, as spaced tokens
+    repeats: tuple[Tensor, Tensor] | None = None  # as in `Sentences`, for both of a pair's
 
 
 def map_tensors(change: Callable[[Tensor], Tensor], value: Any) -> Any:

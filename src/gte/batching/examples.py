@@ -137,8 +137,12 @@ class Examples:
 
     def _assemble(self, rows: np.ndarray) -> Batch:
         images, labels = self._fetch_images(rows), torch.from_numpy(self.labels[rows])
-        texts = self._texts[self._sentence[:, rows]]
-        return Batch(self._sentences(0, rows), self._sentences(1, rows), images, labels, texts)
+        premises, hypotheses = numbers = self._sentence[:, rows]
+        sides = self._sentences(0, rows), self._sentences(1, rows)
+        batch = Batch(*sides, images, labels, self._texts[numbers])
+        _, first, which = np.unique(premises * self.distinct_sentences + hypotheses, True, True)
+        repeats = torch.from_numpy(first), torch.from_numpy(which)
+        return replace(batch, repeats=repeats) if len(first) < len(rows) else batch
 
     def _completed(self, sentences: Sentences) -> Sentences:
         if not (self._embeddings and (fetched := sentences.embedded)):

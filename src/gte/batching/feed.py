@@ -23,9 +23,11 @@ class FeatureFeed:
         self.store = store
         self._resident: Tensor | None = None
         if _fits(store, device):
-            self._resident = torch.empty(store.array.shape, dtype=torch.float16, device=device)
-            for start in range(0, len(store.array), _CHUNK):
-                rows = np.arange(start, min(start + _CHUNK, len(store.array)))
+            count = len(store.array) + len(store.added)
+            shape = (count, *store.array.shape[1:])
+            self._resident = torch.empty(shape, dtype=torch.float16, device=device)
+            for start in range(0, count, _CHUNK):
+                rows = np.arange(start, min(start + _CHUNK, count))
                 self._resident[start : start + _CHUNK] = torch.from_numpy(store.read(rows))
 
     def fetch(self, rows: np.ndarray) -> Tensor:

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from gte.artifacts.features import FeatureStore, StoreWriter
+from gte.artifacts.features import FeatureStore
 from gte.artifacts.foils import foil_map
 from gte.artifacts.pairs import read_pairs
 from gte.artifacts.records import EMAP, PREDICTIONS
@@ -18,8 +16,10 @@ from gte.core.paths import Paths
 from gte.inference.evaluate import Trained, shown
 from gte.runtime.distributed import World
 from gte.swaps.plans import (
+    BLANK,
     MEAN,
     MOST_SIMILAR,
+    NO_IMAGE,
     AuditSettings,
     additive_projection,
     crossed,
@@ -32,13 +32,12 @@ from gte.training.predict import predict_logits
 _BLOCK = 16
 
 
-def _mean_store(store: FeatureStore, image_ids: list[str], folder: Path) -> FeatureStore:
+def _stand_ins(store: FeatureStore, image_ids: list[str]) -> dict[str, np.ndarray]:
+    """By plan, the features that every pair is shown. No image is a row of zeros."""
     parts = np.array_split(store.rows(image_ids), -(-len(image_ids) // 256))
     total = np.sum([store.read(rows).sum(0, dtype=np.float32) for rows in parts], axis=0)
-    writer = StoreWriter(folder / "rows", [MEAN], total.shape)
-    writer.append(total[None] / len(image_ids))
-    writer.finish(folder / "store", store.source)
-    return FeatureStore.open(folder / "store")
+    rows = {MEAN: total / len(image_ids), NO_IMAGE: np.zeros_like(total), BLANK: store.blank}
+    return {plan: row for plan, row in rows.items() if row is not None}
 
 
 def _emap(trained: Trained, sample: pd.DataFrame) -> pd.DataFrame:
@@ -75,14 +74,20 @@ def predict_swapped(name: str, settings: AuditSettings, paths: Paths, world: Wor
     splits = {split: read_pairs(paths.pairs(split)) for split in ("test", "hard")}
     images = sorted({image for pairs in splits.values() for image in pairs["image_id"]})
     nearest = most_similar(FeatureStore.open(paths.features("vector")), images, images)
+    swapped = swapped_splits(splits, foil_map(nearest), settings)
+    stand_ins = _stand_ins(trained.feed.store, images)
+    id_of = {plan: f"/{plan}" for plan in stand_ins}  # No picture's id starts with a slash.
+    store = trained.feed.store.with_rows({id_of[plan]: row for plan, row in stand_ins.items()})
+    trained = replace(trained, feed=FeatureFeed(store, world.device))
+    for plan in stand_ins:
+        swapped |= {
+            f"{plan} {s}": pairs.assign(image_id=id_of[plan]) for s, pairs in splits.items()
+        }
     # One pass over every plan, so that a batch encodes a sentence once for all of its images.
-    records = trained.records(swapped_splits(splits, foil_map(nearest), settings))
+    records = trained.records(swapped)
     records[["plan", "split"]] = records["split"].str.split(" ", expand=True)
     files = {str(plan): rows.drop(columns="plan") for plan, rows in records.groupby("plan")}
-    with TemporaryDirectory() as folder:
-        feed = FeatureFeed(_mean_store(trained.feed.store, images, Path(folder)), world.device)
-        averaged = {split: pairs.assign(image_id=MEAN) for split, pairs in splits.items()}
-        files[MEAN] = replace(trained, feed=feed).records(averaged)
+    files |= {plan: files[plan].assign(image_id=plan) for plan in stand_ins}
     projected = _emap(trained, emap_sample(splits["test"], settings))
     if world.leads:
         with replacing(paths.audit(name)) as partial:

@@ -83,6 +83,11 @@ def picture_size(path: Path, content: bytes) -> tuple[int, int]:
     return (size[1], size[0]) if turned else size
 
 
+def blank_picture() -> Image.Image:
+    """What an audit shows in place of a picture."""
+    return Image.new("RGB", (384, 384), "grey")
+
+
 def open_picture(path: Path) -> Image.Image:
     """The picture as a viewer shows it: upright, in RGB, transparent parts on white."""
     with _stored(path) as stored:

@@ -23,10 +23,7 @@ def _tanh_from(sigmoid_of_double: Tensor) -> Tensor:
 
 def _products(left: Tensor, right: Tensor) -> Tensor:
     """`bmm`, one product after the other, which is faster for a few large ones."""
-    results = left.new_empty(*left.shape[:2], right.shape[2])
-    for a, b, result in zip(left, right, results, strict=True):
-        torch.mm(a, b, out=result)
-    return results
+    return torch.stack([a @ b for a, b in zip(left, right, strict=True)])
 
 
 class _Projection(torch.autograd.Function):

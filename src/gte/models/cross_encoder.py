@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from pydantic import PositiveInt, field_validator
 from torch import Tensor, nn
@@ -21,6 +22,7 @@ from gte.artifacts.pretrained import (
     network_file,
 )
 from gte.batching.batch import Batch
+from gte.batching.host import send
 from gte.core.errors import UserError
 from gte.core.schema import Grounding
 from gte.layers.architecture import Architecture, CommonSettings, Inputs
@@ -147,9 +149,11 @@ class Model(Architecture):
         if getattr(self.network.config, "type_vocab_size", 1) > 1:
             columns["token_type_ids"] = "type_ids"
         given = {
-            name: torch.tensor([getattr(one, field) for one in found], device=self.network.device)
+            name: send(np.array([getattr(one, field) for one in found]), self.network.device)
             for name, field in columns.items()
         }
+        # With fewer dimensions, the library would read it back from a GPU to look for padding.
+        given["attention_mask"] = given["attention_mask"].bool()[:, None, None]
         return self.network(**given).last_hidden_state[:, 0]
 
     def forward(self, batch: Batch) -> Tensor:

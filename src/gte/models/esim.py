@@ -77,7 +77,7 @@ class Model(Architecture):
         return torch.cat([part for one in composed for part in (one.mean(), one.max())], dim=-1)
 
     def compose(self, sentence: Masked, aligned: Tensor) -> Tensor:
-        """One sentence's half of the classifier's input. `forward` makes both at once."""
+        """One sentence's half of the classifier's input."""
         return self.pooled(self.enhanced(sentence, aligned))
 
     def forward(self, batch: Batch) -> Tensor:
@@ -86,6 +86,13 @@ class Model(Architecture):
         if not premises:
             return self.classify(self.pooled(self.enhanced(h, None, cells)))
         p_aligned, h_aligned = soft_align(premises[0], h)  # each [batch, length, 2 * width]
+        if self.grounding is Grounding.HYPOTHESIS and batch.repeats and not self.training:
+            # An audit shows a text with many images, and the premise's half sees none of them.
+            first, which = batch.repeats
+            distinct = Masked(premises[0].values[first], premises[0].lengths[first])
+            p_half = self.compose(distinct, p_aligned[first])[which]
+            h_half = self.pooled(self.enhanced(h, h_aligned, cells))
+            return self.classify(torch.cat([p_half, h_half], dim=-1))
         for_premise = cells if self.grounding is Grounding.BOTH else None
         p = self.enhanced(premises[0], p_aligned, for_premise)
         return self.classify(self.pooled(p, self.enhanced(h, h_aligned, cells)))

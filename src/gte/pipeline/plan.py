@@ -51,6 +51,7 @@ def _model_plan(params: Params, name: str, task: Task) -> Plan:
         "seeds": settings.get("seeds") or params.get("presets", params.preset, "seeds"),
         "precision": params.get("precision"),
         "labels": task.labels,
+        "checksums": _checksums(settings.get("weights")),
     }
 
 
@@ -68,7 +69,11 @@ def _feature_plans(params: Params, running: Entries) -> dict[str, Plan]:
     for stage, (section, names) in FEATURE_STAGES.items():
         if names & asked_for:
             settings = preset.get(section, {})
-            plans[stage] = {"settings": settings, "checksums": _checksums(settings.get("weights"))}
+            plans[stage] = {
+                "settings": settings,
+                "checksums": _checksums(settings.get("weights")),
+                "bfloat16": params.get("precision") == "bfloat16",
+            }
         else:
             plans[stage] = {LEFT_OUT: "no model that runs reads these"}
     return plans
@@ -114,8 +119,7 @@ def is_left_out(params: Params, stage: str) -> bool:
 def discard_outdated_plans(params: Params) -> None:
     """WordNet and local weights can change with no edit that would make DVC plan again."""
     paths = params.paths
-    for stage in ("tags", *FEATURE_STAGES):
-        plan = read_plan(paths.plan(stage)) if paths.plan(stage).is_file() else {}
+    for plan in [read_plan(file) for file in paths.plans.rglob("*.json")]:
         if "settings" in plan:
             checksums = _checksums(plan["settings"].get("weights"))
         elif "wordnet" in plan:
@@ -124,6 +128,7 @@ def discard_outdated_plans(params: Params) -> None:
             continue
         if checksums != plan["checksums"]:
             shutil.rmtree(paths.plans)
+            return
 
 
 def write_plans(params: Params) -> dict[str, Plan]:

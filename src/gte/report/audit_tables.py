@@ -27,6 +27,8 @@ SWAPS = {
     "least_similar": "Least similar",
     "most_similar": "Most similar",
     "mean": "Mean feature",
+    "no_image": "No image",
+    "blank": "Blank image",
 }
 
 

@@ -10,6 +10,7 @@ import torch
 
 from gte.core.errors import UserError
 from gte.core.params import FILE, unknown
+from gte.runtime.products import use_fastest_products
 from gte.runtime.sharing import sharers
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
@@ -86,4 +87,5 @@ def use_device(name: str) -> torch.device:
     _settle_vector_math()
     if name == "cpu":
         _keep_freed_memory()
+        use_fastest_products()
     return torch.device(name)

@@ -8,7 +8,7 @@ import pandas as pd
 from gte.artifacts.features import FeatureStore
 from gte.core.errors import UserError
 
-BLOCK = 1024  # images compared with all candidates at a time
+BLOCK = 512  # candidates compared with the other images at a time
 
 
 def _unit_vectors(store: FeatureStore, image_ids: list[str]) -> np.ndarray:
@@ -28,17 +28,28 @@ def _search(
     images, candidates = sorted(set(image_ids)), pd.Index(sorted(set(candidate_ids)))
     if len(candidates) < 2:
         raise UserError("foils need two test images or more.", "Add pairs to the test split.")
-    others = _unit_vectors(store, candidates.tolist())
-    found = []
-    for start in range(0, len(images), block):
-        names = images[start : start + block]
-        cosines = (sign * _unit_vectors(store, names)) @ others.T
-        itself = candidates.get_indexer(pd.Index(names))
-        is_candidate = itself >= 0
-        cosines[is_candidate, itself[is_candidate]] = np.inf
-        foils = {"foil_id": candidates[cosines.argmin(1)], "cosine": sign * cosines.min(1)}
-        found.append(pd.DataFrame({"image_id": names, **foils}))
-    return pd.concat(found, ignore_index=True)
+    # With the candidates first, one product serves a block of them and all the images after it.
+    names = candidates.append(pd.Index(images).difference(candidates))
+    vectors = _unit_vectors(store, names.tolist())
+    lowest, foil_of = np.full(len(names), np.inf, np.float32), np.zeros(len(names), int)
+
+    def offer(cosines: np.ndarray, first_image: int, first_candidate: int) -> None:
+        """Candidates come in order, so a tie stays with the earlier."""
+        found = cosines.min(1)
+        better = np.flatnonzero(found < lowest[first_image : first_image + len(cosines)])
+        lowest[first_image + better] = found[better]
+        foil_of[first_image + better] = first_candidate + cosines[better].argmin(1)
+
+    for start in range(0, len(candidates), block):
+        end = min(start + block, len(candidates))
+        cosines = vectors[start:] @ (sign * vectors[start:end]).T
+        np.fill_diagonal(cosines, np.inf)
+        offer(cosines, start, start)
+        if end < len(candidates):
+            offer(cosines[end - start : len(candidates) - start].T, start, end)
+    rows = names.get_indexer(pd.Index(images))
+    foils = {"foil_id": candidates[foil_of[rows]], "cosine": sign * lowest[rows]}
+    return pd.DataFrame({"image_id": images, **foils})
 
 
 def least_similar(

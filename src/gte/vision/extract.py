@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from gte.artifacts.image_list import Picture
 from gte.core.files import source_checksum
-from gte.io.images import open_picture
+from gte.io.images import blank_picture, open_picture
 from gte.runtime.distributed import World
 from gte.runtime.threads import ahead
 from gte.vision.write_stores import Work, fill
@@ -70,6 +70,7 @@ def extract(
     scratch: Path,
     world: World,
     with_network: bool = True,
+    bfloat16: bool = False,
 ) -> None:
     """Write each kind of feature in `stores` to its folder, from one pass over `pictures`.
 
@@ -82,7 +83,7 @@ def extract(
         decoded = _decoded(extractor, root, [batches[number] for number in numbers])
         return (extractor(pixels.to(world.device)) for pixels in decoded)
 
-    blank = extractor(extractor.pixels(Image.new("RGB", (64, 64)))[None].to(world.device))
+    blank = extractor(extractor.pixels(blank_picture())[None].to(world.device))
     work = Work(
         ids=[[picture.image_id for picture in batch] for batch in batches],
         compute=compute,
@@ -90,7 +91,9 @@ def extract(
         unit="image",
         source=extractor.source,
         networks={kind: extractor.files for kind in stores if with_network and kind != "boxes"},
+        bfloat16=bfloat16,
+        blanks={kind: blank[kind][0].cpu().numpy() for kind in stores},
     )
     inputs = source_checksum("vision", "io"), work.source, extractor.batch_size, pictures, [*stores]
-    with world.scratch(scratch, inputs) as folder:
+    with world.scratch(scratch, inputs, bfloat16) as folder:
         fill(work, stores, folder, world)

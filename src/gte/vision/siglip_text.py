@@ -90,6 +90,7 @@ def embed_sentences(
     scratch: Path,
     world: World,
     with_network: bool = True,
+    bfloat16: bool = False,
 ) -> None:
     """`sentences` are tokens joined by spaces. Each names its first row in the store."""
     tower.to(world.device).eval()
@@ -108,9 +109,11 @@ def embed_sentences(
         unit="sentence",
         source=tower.source,
         networks={"sentences": tower.files} if with_network else {},
+        bfloat16=bfloat16,
     )
     long = (one for one in distinct if len(one.encode()) >= tower.length - 1)
     if world.leads and (cut := sum(len(tower.pieces(one)[0]) >= tower.length for one in long)):
         note(f"SigLIP reads {tower.length - 1} word pieces; sentences that have more: {cut:,}.")
-    with world.scratch(scratch, source_checksum("vision"), work.source, step, distinct) as folder:
+    inputs = source_checksum("vision"), work.source, step, distinct, bfloat16
+    with world.scratch(scratch, inputs) as folder:
         fill(work, {"sentences": store}, folder, world)

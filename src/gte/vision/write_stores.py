@@ -1,12 +1,13 @@
 """Filling feature stores batch by batch: shared among processes, and resumable."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from gte.artifacts.features import StoreWriter
@@ -22,6 +23,8 @@ class Work:
     unit: str  # what an input is called
     source: dict[str, Any]
     networks: Mapping[str, Mapping[str, Path]]  # the files that each kind of store carries
+    bfloat16: bool = False
+    blanks: Mapping[str, np.ndarray] = field(default_factory=dict)  # a blank picture's row
 
     def inputs_in(self, batches: range) -> int:
         return sum(map(bool, self.ids_in(batches)))
@@ -46,7 +49,7 @@ def _fill(writers: Mapping[str, StoreWriter], work: Work, shard: range, world: W
     ) as bar:
         for number, features in zip(rest, work.compute(rest), strict=True):
             for kind, writer in writers.items():
-                writer.append(features[kind].cpu().numpy())
+                writer.append(features[kind].float().cpu().numpy())
             bar.update(work.inputs_in(range(number, number + 1)))
 
 
@@ -65,12 +68,13 @@ def fill(work: Work, stores: Mapping[str, Path], folder: Path, world: World) -> 
         return {k: StoreWriter(folder / f"{k}-{rank}", ids, work.shapes[k]) for k in stores}
 
     own = writers(world.rank)
-    _fill(own, work, shards[world.rank], world)
+    with torch.autocast(world.device.type, torch.bfloat16, work.bfloat16):
+        _fill(own, work, shards[world.rank], world)
     world.wait()
     if world.leads:
         for rank in range(1, world.size):
             for kind, shard in writers(rank).items():
                 own[kind].absorb(shard)
         for kind, writer in own.items():
-            writer.finish(stores[kind], work.source, work.networks.get(kind))
+            writer.finish(stores[kind], work.source, work.networks.get(kind), work.blanks.get(kind))
         note(f"Encoded {work.inputs_in(batches):,} {work.unit}s with {work.source['network']}.")
