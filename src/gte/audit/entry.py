@@ -11,9 +11,9 @@ from gte.audit.verdict import Loss, judge, judge_foils
 from gte.core.errors import UserError
 from gte.scoring.bootstrap import Estimate, estimate
 from gte.scoring.chance import chance, failure_to_learn
-from gte.scoring.comparison import compare
+from gte.scoring.comparison import compare, p_by_image
 from gte.scoring.outcomes import Outcomes
-from gte.scoring.significance import holm, randomisation
+from gte.scoring.significance import holm
 from gte.scoring.stand_ins import concentration
 from gte.swaps.plans import BLANK, LEAST_SIMILAR, MOST_SIMILAR, NO_IMAGE, AuditSettings
 from gte.tagging.tags import Tags
@@ -58,24 +58,13 @@ def _gains(original: Outcomes, swaps: Sequence[Outcomes]) -> np.ndarray:
     return np.stack([one.right for one in swaps]).astype(int) - original.right
 
 
-def _p_value(
-    found: Estimate, original: Outcomes, swaps: Sequence[Outcomes], keep: np.ndarray
-) -> float:
-    """With one run, that of an exact test in which an image's pairs count as one."""
-    if found.p_value is not None:
-        return found.p_value
-    image_of, _ = pd.factorize(original.pairs["image_id"][keep])
-    right = [np.bincount(image_of, one.right[0, keep]) for one in (original, *swaps)]
-    return randomisation(np.stack(right, axis=1).astype(int))
-
-
 def _effect(original: Outcomes, swaps: Sequence[Outcomes], keep: np.ndarray) -> Entry:
     """Accuracy under the swaps minus that without, as a mean over swaps and runs."""
     flips = np.stack([one.predicted for one in swaps]) != original.predicted
     found = _change(_gains(original, swaps)[:, :, keep], original.pairs[keep])
     flipped = 100 * float(flips[:, :, keep].mean())
     change, flipped, *ci = _rounded(found.mean, flipped, found.low, found.high)
-    p_value = _p_value(found, original, swaps, keep)
+    p_value = p_by_image(original, swaps, keep) if found.p_value is None else found.p_value
     return {"change": change, "ci": ci, "flipped": flipped, "n": found.n, "p_value": p_value}
 
 

@@ -1,16 +1,18 @@
 """The audit of a model from outside the pipeline: the inputs to give it, and its answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from gte.artifacts.features import FeatureStore
 from gte.artifacts.foils import foil_map
 from gte.audit.entry import Entry, Evidence, audit_entry
 from gte.core.console import note
 from gte.core.errors import UserError
+from gte.core.files import replacing
 from gte.core.schema import FOILED_SPLITS
 from gte.corpus.find_images import survey_images
 from gte.corpus.gold import Gold
@@ -22,9 +24,11 @@ from gte.scoring.outcomes import Outcomes, in_seed_order
 from gte.scoring.selection import Predictions, Selection
 from gte.scoring.stand_ins import concentration
 from gte.swaps.plans import (
+    BLANK,
     FEWEST_FOR_EMAP,
     LEAST_SIMILAR,
     MOST_SIMILAR,
+    NO_IMAGE,
     AuditSettings,
     additive_projection,
     crossed,
@@ -33,6 +37,7 @@ from gte.swaps.plans import (
 )
 from gte.swaps.similarity import least_similar, most_similar
 from gte.tagging.tag_sets import TagSets
+from gte.tagging.tags import Tags
 
 ORIGINAL, EMAP = "original", "emap"
 BASELINES = ("blind_twin", "shuffled_control")
@@ -48,10 +53,25 @@ def _by_similarity(features: Path, images: list[str]) -> dict[str, dict[str, str
     return {name: foil_map(search(store, images, images)) for name, search in searches.items()}
 
 
+def write_blank(folder: Path) -> Path:
+    """A plain grey picture, which most networks' normalisation brings near to zero."""
+    if not (file := folder / "blank.png").exists():
+        with replacing(file) as partial:
+            Image.new("RGB", (384, 384), (128, 128, 128)).save(partial, "PNG")
+    return file
+
+
 def plans(
-    gold: Gold, settings: AuditSettings, features: Path | None, cache: Path
+    gold: Gold,
+    settings: AuditSettings,
+    features: Path | None,
+    cache: Path,
+    further: Collection[str] = (),
 ) -> dict[str, pd.DataFrame]:
-    """Each plan's inputs, without gold labels. `image` is a path, or None if the file is absent."""
+    """Each plan's inputs, without gold labels. `image` is a path, or null if there is no file.
+
+    `further` may hold no_image and blank.
+    """
     if not gold.task.images:
         raise UserError("the data names no images.", "An audit needs some.", gold.folder)
     pairs = gold.pairs if gold.task.premises else gold.pairs.assign(premise="")
@@ -67,6 +87,9 @@ def plans(
     found = {
         name: pairs.assign(image_id=pairs["image_id"].map(swap)) for name, swap in swaps.items()
     }
+    found |= {name: pairs.assign(image_id=name) for name in (NO_IMAGE, BLANK) if name in further}
+    if BLANK in further:
+        path_of[BLANK] = str(write_blank(cache).absolute())
     if len(sample := emap_sample(pairs, settings)) >= FEWEST_FOR_EMAP:
         grid = crossed(sample)
         found[EMAP] = grid.assign(
@@ -116,7 +139,7 @@ def _share_shown(outcomes: Outcomes, own: bool) -> float:
     return float((is_own if own else is_another_pairs).mean())
 
 
-def _check_files(original: Predictions, random: Sequence[Predictions]) -> None:
+def check_files(original: Predictions, random: Sequence[Predictions]) -> None:
     """A pattern such as *.csv can bring the original in among the swaps, and dilute them."""
     paths = [
         Path(one).resolve() for one in (original, *random) if not isinstance(one, pd.DataFrame)
@@ -129,19 +152,24 @@ def _check_files(original: Predictions, random: Sequence[Predictions]) -> None:
         )
 
 
-def _check_random(file: PredictionFile, swapped: Outcomes) -> None:
+def check_original(path: Path, own: Outcomes) -> None:
+    if _share_shown(own, own=False) > 0.5:
+        cause = "its rows name other images than their pairs' own."
+        raise UserError(cause, "Name the predictions with the original images first.", path)
+
+
+def check_random(path: Path, swapped: Outcomes) -> None:
     if _share_shown(swapped, own=True) > 0.5:
         remedy = "Give predictions under a swap. If these are, correct or delete the image column."
-        raise UserError("its rows name each pair's own image.", remedy, file.path)
+        raise UserError("its rows name each pair's own image.", remedy, path)
     spread = concentration(swapped)
     if spread and 2 * spread["distinct"] < spread["images"]:
         cause = (
             f"{spread['images']:,} images have only {spread['distinct']:,} stand-ins, so this is "
             "no random swap."
         )
-        raise UserError(
-            cause, "Give foils with --least-similar, and the mean feature with --mean.", file.path
-        )
+        remedy = "Give it under its own option: --least-similar, --mean, --no-image or --blank."
+        raise UserError(cause, remedy, path)
 
 
 def audit_predictions(
@@ -150,8 +178,9 @@ def audit_predictions(
     random: Sequence[Predictions],
     further: Mapping[str, Predictions],
     settings: AuditSettings,
+    groups: Mapping[str, Tags] | None = None,
 ) -> Entry:
-    """`further` may hold least_similar, most_similar, mean, emap and BASELINES."""
+    """`further` may hold least_similar, most_similar, mean, no_image, blank, emap and BASELINES."""
     foiled = {split: name for name, split in FOILED_SPLITS.items()}.get(selection.split)
     files = {
         name: selection.read(one, foiled if name == LEAST_SIMILAR else None)
@@ -159,16 +188,14 @@ def audit_predictions(
     }
     grid = files.pop(EMAP, None)
     swaps = [selection.read(one) for one in random]
-    _check_files(original, random)
+    check_files(original, random)
     own, *rest = selection.aligned([first := selection.read(original), *swaps, *files.values()])
-    if _share_shown(own, own=False) > 0.5:
-        cause = "its rows name other images than their pairs' own."
-        raise UserError(cause, "Name the predictions with the original images first.", first.path)
+    check_original(first.path, own)
     for file, swapped in zip(swaps, rest, strict=False):
-        _check_random(file, swapped)
+        check_random(file.path, swapped)
     named = dict(zip(files, rest[len(swaps) :], strict=True))
     baselines = {name: named.pop(name) for name in list(named) if name in BASELINES}
-    tags = TagSets.gather(selection.data, own.pairs, None).sampled()
+    tags = TagSets.gather(selection.data, own.pairs, None).sampled() | dict(groups or {})
     is_hard = selection.split == "hard"
     if is_hard and baselines:
         note(f"{NOISE_GAINS_ON_HARD} If the twin or control reads no premise, compare on test.")

@@ -4,7 +4,7 @@ from argparse import Namespace
 from itertools import combinations
 from pathlib import Path
 
-from gte.cli.outcomes import load_outcomes
+from gte.cli.outcomes import selection_of
 from gte.cli.output import show
 from gte.core.console import note
 from gte.core.errors import UserError
@@ -35,7 +35,7 @@ def export(arguments: Namespace) -> None:
         raise UserError("sheets are CSV files.", "End the name with .csv.", arguments.sheet)
     arguments.split = arguments.split or ("hard" if arguments.hurt else "test")
     if arguments.hurt:
-        visual, blind = load_outcomes(arguments, *arguments.hurt)
+        visual, blind = selection_of(arguments).outcomes(*arguments.hurt)
         pairs = visual.pairs[hurt(visual, blind)]
     else:
         pairs = read_gold(arguments.data, arguments.split, arguments.with_image).pairs

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from gte.cli.outcomes import load_outcomes
-from gte.cli.output import show
+from gte.cli.outcomes import group_masks, load_outcomes, nouns_of
+from gte.cli.output import printable, show
 from gte.scoring import comparison
 from gte.scoring.chance import failure_to_learn
 from gte.scoring.outcomes import Outcomes
-from gte.scoring.results import comparison_of
+from gte.scoring.results import comparison_of, comparisons_within
 from gte.scoring.seeds import scope_of, spreads_of
 
 
@@ -17,11 +17,12 @@ def _over_runs(outcomes: Outcomes) -> str:
 
 
 def compare(arguments: Namespace) -> None:
-    a, b = load_outcomes(arguments, arguments.a, arguments.b)
+    (a, b), groups = load_outcomes(arguments, arguments.a, arguments.b)
+    noun, data = nouns_of(arguments, arguments.a)
     result = comparison_of(a, b)
     runs, (low, high) = result["runs"], result["ci"]
     lines = [
-        f"Accuracy (%) on {len(a):,} pairs of {arguments.split} of {arguments.data}",
+        f"Accuracy (%) on {len(a):,} {noun} of {data}",
         f"A  {result['a']['overall']:6.2f}  {arguments.a}{_over_runs(a)}",
         f"B  {result['b']['overall']:6.2f}  {arguments.b}{_over_runs(b)}",
         f"A - B: {result['difference']:+.2f}, 95% interval [{low:.2f}, {high:.2f}]",
@@ -36,6 +37,13 @@ def compare(arguments: Namespace) -> None:
             lines.append(f"{counts}: exact McNemar p = {run['p_value']:.3g}")
     if comparison.compare(a, b).is_disputed:
         lines.append(comparison.DISPUTED)
+    for (column, value), one in comparisons_within(a, b, group_masks(a, groups)).items():
+        result.setdefault("by", {}).setdefault(column, {})[value] = one
+        lines.append(
+            f"{printable(f'{column}: {value}')} ({one['n']:,}): {one['difference']:+.2f} "
+            f"[{one['ci'][0]:.2f}, {one['ci'][1]:.2f}], p = {one['p_holm']:.3g} after Holm's "
+            "correction"
+        )
     lines.append(scope_of(len(a.seeds), len(b.seeds)))
     is_hard = arguments.split.startswith("hard")
     if is_hard:

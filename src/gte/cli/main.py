@@ -10,6 +10,7 @@ from gte.core.errors import friendly_errors
 from gte.core.schema import FOILED_SPLITS, LABELS, SCORED_SPLITS, SPLITS
 
 DOWNLOADS = ("paper", "snli", "hard", "glove", "wordnet", "tags", "predictions", "flickr30k")
+_DATA = "a dataset's folder, or a benchmark's file"
 
 
 def _label_order(text: str) -> list[str]:
@@ -36,9 +37,15 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="the dataset")
 
 
-def _add_prediction_options(parser: argparse.ArgumentParser, split: str | None) -> None:
-    _add_data(parser)
+def _add_prediction_options(
+    parser: argparse.ArgumentParser, split: str | None, takes_benchmarks: bool = False
+) -> None:
     add = parser.add_argument
+    if takes_benchmarks:
+        add("--data", type=Path, help=f"{_DATA}; not needed if the results hold the gold answers")
+        add("--by", action="append", default=[], metavar="COLUMN", help="also group by this column")
+    else:
+        _add_data(parser)
     splits = (*SPLITS, *FOILED_SPLITS) if split else SCORED_SPLITS
     add(
         "--split",
@@ -146,8 +153,8 @@ def _add_audit(commands: Any) -> None:
     swaps = _command(
         commands, "swaps", "audit.swaps", "Write the inputs for auditing your own model."
     )
-    _add_data(swaps)
     add = swaps.add_argument
+    add("--data", type=Path, required=True, help=_DATA)
     add("--out", type=Path, required=True, metavar="DIR", help="a new folder for the plans")
     add("--split", choices=SCORED_SPLITS, default="test", help="default: test")
     add("--with-image", action="store_true", help="only the pairs that have an image")
@@ -157,16 +164,22 @@ def _add_audit(commands: Any) -> None:
     add(
         "--features", type=Path, metavar="DIR", help="image vectors, for the least and most similar"
     )
+    add("--no-image", action="store_true", help="add a plan with no image; a benchmark has one")
+    add("--blank", action="store_true", help="add one with a blank image; a benchmark has one")
+    add("--partial", action="store_true", help="leave out a benchmark's rows that cannot be used")
 
     audit = _command(commands, "audit", "audit.audit", "Judge whether a model uses the image.")
     add = audit.add_argument
-    add("predictions", type=Path, metavar="PRED", help="with each pair's own image")
+    add("predictions", type=Path, nargs="?", metavar="PRED", help="with each pair's own image")
     add("swapped", type=Path, nargs="*", metavar="SWAPPED", help="under one random swap each")
-    _add_prediction_options(audit, "test")
+    _add_prediction_options(audit, "test", takes_benchmarks=True)
     for flags, meaning in (
         (("--least-similar", "--foil"), "predictions with the paper's foils"),
         (("--most-similar",), "predictions with the most similar other image"),
         (("--mean",), "predictions with the mean feature"),
+        (("--no-image",), "predictions with no image"),
+        (("--blank",), "predictions with a blank image"),
+        (("--reordered",), "a benchmark's results with the options moved"),
         (("--emap",), "probabilities for the rows of emap.jsonl"),
         (("--blind-twin",), "a blind model's predictions"),
         (("--shuffled-control",), "those of the model retrained on shuffled images"),
@@ -174,6 +187,17 @@ def _add_audit(commands: Any) -> None:
         add(*flags, type=Path, metavar="FILE", help=meaning)
     add("--margin", type=float, metavar="POINTS", help="for ignores_image; default: 1")
     add("--max-flips", type=float, metavar="PERCENT", help="for ignores_image; default: 2")
+
+    add = audit.add_argument_group("to run a model, in place of PRED and SWAPPED").add_argument
+    add("--model", metavar="KIND:NAME", help="hf:NAME, openai:NAME or siglip:NAME")
+    add("--base-url", metavar="URL", help="the server of an openai: model")
+    add("--limit", type=_whole_number, metavar="N", help="a random sample, drawn by --seed")
+    add("--swaps", type=_whole_number, metavar="N", help="random swaps; default: 5")
+    add("--prompt", metavar="TEMPLATE", help="a template, or a file that holds one")
+    add("--out", type=Path, metavar="DIR", help="default: audits/DATA/MODEL")
+    add("--cache", type=Path, metavar="DIR", help="of answers; default: local/cache in --out")
+    add("--device", choices=("auto", "cpu", "cuda", "mps"), help="default: auto")
+    add("--requests", type=_whole_number, metavar="N", help="the most in flight; default: 4")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -187,12 +211,12 @@ def parser() -> argparse.ArgumentParser:
 
     score = _command(commands, "score", "score.score", "Score a prediction file.")
     score.add_argument("predictions", type=Path, metavar="PRED")
-    _add_prediction_options(score, "test")
+    _add_prediction_options(score, "test", takes_benchmarks=True)
 
     compare = _command(commands, "compare", "compare.compare", "Test whether A beats B.")
     compare.add_argument("a", type=Path, metavar="A", help="a prediction file")
     compare.add_argument("b", type=Path, metavar="B", help="another")
-    _add_prediction_options(compare, "test")
+    _add_prediction_options(compare, "test", takes_benchmarks=True)
 
     _add_errors(commands)
     _add_audit(commands)

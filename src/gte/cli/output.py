@@ -7,3 +7,8 @@ from typing import Any
 
 def show(arguments: Namespace, result: dict[str, Any], text: str) -> None:
     print(json.dumps(result, indent=2, allow_nan=False) if arguments.json else text)
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return text if text.isprintable() else repr(text)

@@ -2,28 +2,35 @@
 
 from argparse import Namespace
 
-from gte.cli.outcomes import load_outcomes
-from gte.cli.output import show
+from gte.benchmark.questions import UNPARSED, Replies
+from gte.cli.outcomes import group_masks, load_outcomes, nouns_of
+from gte.cli.output import printable, show
 from gte.scoring.bootstrap import estimate
 from gte.scoring.chance import failure_to_learn
 from gte.scoring.results import score_of
 
 
 def score(arguments: Namespace) -> None:
-    (outcomes,) = load_outcomes(arguments, arguments.predictions)
+    (outcomes,), groups = load_outcomes(arguments, arguments.predictions)
     runs = len(outcomes.seeds)
     over = f", mean ± standard deviation of {runs} runs" if runs > 1 else ""
-    lines = [f"Accuracy (%) on {arguments.split} of {arguments.data}{over}, with 95% intervals"]
-    labels = ("overall", *outcomes.labels)
-    width = max(map(len, labels))
-    for label in labels:
-        if len(part := outcomes.of_class(label)):
+    noun, data = nouns_of(arguments, arguments.predictions)
+    lines = [f"Accuracy (%) on {data}{over}, with 95% intervals"]
+    result = score_of(outcomes)
+    parts = {label: outcomes.of_class(label) for label in ("overall", *outcomes.labels)}
+    for (column, value), keep in group_masks(outcomes, groups).items():
+        parts[printable(f"{column}: {value}")] = part = outcomes.where(keep)
+        result.setdefault("by", {}).setdefault(column, {})[value] = score_of(part)
+    width = max(len(label) for label, part in parts.items() if len(part))
+    for label, part in parts.items():
+        if len(part):
             one = estimate(part.right, part.pairs["image_id"])
             spread = "" if one.sd is None else f" ± {one.sd:.2f}"
             interval = f"[{one.low:.2f}, {one.high:.2f}]"
-            figures = f"{one.mean:6.2f}{spread}  {interval:<17}{one.n:>7,} pairs"
+            figures = f"{one.mean:6.2f}{spread}  {interval:<17}{one.n:>7,} {noun}"
             lines.append(f"{label:<{width}} {figures}")
-    result = score_of(outcomes)
+    if isinstance(outcomes, Replies):
+        lines.append(f"Replies that name no answer, and count as wrong: {result[UNPARSED]:,}")
     if result.get("f1") is not None:
         lines.append(f"{outcomes.f1_name}: {result['f1']:.2f}")
     if result.get("log_loss") is not None:

@@ -33,6 +33,7 @@ class Model:
     verdict: str | None = None
     attention: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)  # by kind and pair
     on_boxes: bool = False  # whether its `image` attention is over `Page.boxes`, or over a grid
+    replies: Sequence[str] = ()  # in its own words, for each pair
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Page:
     hard: Set[str] = frozenset()
     hard_from: Sequence[str] = ()  # the kind of model that the hard split was made to defeat
     tags: Mapping[str, list[str]] = field(default_factory=dict)  # by pair
+    headings: tuple[str, str] = "Premise", "Hypothesis"
 
 
 def _packed(values: bytes | np.ndarray) -> str:
@@ -78,6 +80,8 @@ def _model(model: Model, ids: list[str]) -> dict[str, Any]:
         "foil": None if model.foil is None else _answers(model.foil),
         "byConfidence": most_confident_first(model.own).tolist(),
     }
+    if any(model.replies):
+        found["own"] = _answers(model.own) | {"replies": model.replies}
     for kind, weights in model.attention.items():
         found[kind] = [_packed(weights[pair]) for pair in ids]
     return found
@@ -104,6 +108,7 @@ def _data(page: Page) -> dict[str, Any]:
         "source": page.source,
         "start": page.start,
         "labels": first.labels,
+        "headings": page.headings,
         "hardFrom": page.hard_from,
         "pairs": columns,
         "pictures": [[one.image_id, one.width / one.height] for one in page.pictures],

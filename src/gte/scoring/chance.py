@@ -7,8 +7,13 @@ _NEAR_CHANCE = 5  # points; further above, a wide interval shows only that pairs
 
 
 def chance(outcomes: Outcomes) -> float:
-    """The accuracy, in percent, of always answering with the commonest label."""
-    return 100 * float(outcomes.pairs["label"].value_counts(normalize=True).max())
+    """The accuracy, in percent, of always answering with the commonest label.
+
+    A benchmark that mixes letters with yes and no has one for each `kind` of question.
+    """
+    pairs = outcomes.pairs
+    kinds = [part for _, part in pairs.groupby("kind")] if "kind" in pairs else [pairs]
+    return 100 * (sum(int(part["label"].value_counts().max()) for part in kinds) / len(pairs))
 
 
 def one_answer(outcomes: Outcomes) -> str | None:

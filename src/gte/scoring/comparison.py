@@ -1,13 +1,15 @@
 """Two models on the same pairs, or one model under two conditions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from gte.scoring.bootstrap import Estimate, estimate
 from gte.scoring.outcomes import Outcomes
-from gte.scoring.significance import ALPHA, mcnemar
+from gte.scoring.significance import ALPHA, mcnemar, randomisation
 
 NOISE_GAINS_ON_HARD = (
     "The hard split is a hypothesis-only model's errors, so even noise gains over such a model "
@@ -73,6 +75,13 @@ def compare(a: Outcomes, b: Outcomes, same_runs: bool = False) -> Comparison:
         difference=estimate(gain, a.pairs["image_id"], by_run),
         flipped=100 * float((a.predicted[of_a] != b.predicted[of_b]).mean()),
     )
+
+
+def p_by_image(first: Outcomes, others: Sequence[Outcomes], keep: np.ndarray) -> float:
+    """An exact test between single runs, on the pairs to `keep`. An image's pairs count as one."""
+    image_of, _ = pd.factorize(first.pairs["image_id"][keep])
+    right = [np.bincount(image_of, one.right[0, keep]) for one in (first, *others)]
+    return randomisation(np.stack(right, axis=1).astype(int))
 
 
 def hurt(visual: Outcomes, blind: Outcomes) -> np.ndarray:

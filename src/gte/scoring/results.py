@@ -1,11 +1,15 @@
 """What `gte score` and `gte compare` return."""
 
+from collections.abc import Mapping
 from statistics import mean
 from typing import Any
 
+import numpy as np
+
 from gte.scoring.bootstrap import estimate
-from gte.scoring.comparison import compare
+from gte.scoring.comparison import compare, p_by_image
 from gte.scoring.outcomes import Outcomes
+from gte.scoring.significance import holm
 
 
 def score_of(outcomes: Outcomes) -> dict[str, Any]:
@@ -40,3 +44,15 @@ def comparison_of(a: Outcomes, b: Outcomes) -> dict[str, Any]:
             dict(zip(("seed", "only_a", "only_b", "p_value"), run, strict=True)) for run in runs
         ],
     }
+
+
+def comparisons_within(
+    a: Outcomes, b: Outcomes, masks: Mapping[tuple[str, str], np.ndarray]
+) -> dict[tuple[str, str], dict[str, Any]]:
+    """Each group's, with `p_holm`: its p after Holm's correction for the number of groups."""
+    found = {name: comparison_of(a.where(keep), b.where(keep)) for name, keep in masks.items()}
+    if len(a.seeds) == len(b.seeds) == 1:
+        for name, keep in masks.items():
+            found[name]["p_value"] = p_by_image(a, [b], keep)
+    adjusted = holm([one["p_value"] for one in found.values()])
+    return {name: found[name] | {"p_holm": p} for name, p in zip(found, adjusted, strict=True)}

@@ -22,7 +22,8 @@ function answerRow(className, title, about, answers, i, shown = answers.shown?.[
   const percent = percentages(answers, i);
   const thumbnail = pictures.has(shown) && frame(shown, "The picture shown in place of the pair's own");
   if (shown && !about) about = `saw ${shown} in place of the pair's picture`;
-  const name = make("div", {}, make("strong", {}, title), about && make("small", {}, about));
+  const reply = answers.replies?.[i] && make("small", { className: "reply" }, `replied: ${answers.replies[i]}`);
+  const name = make("div", {}, make("strong", {}, title), about && make("small", {}, about), reply);
   const mark = make("span", { role: "img", ariaLabel: right ? "right:" : "wrong:" }, right ? "✓" : "✗");
   return make("div", { className: `row ${className}` },
     make("div", { className: "who" }, thumbnail, name),
@@ -32,7 +33,7 @@ function answerRow(className, title, about, answers, i, shown = answers.shown?.[
 
 function mainAnswers({ model, twin, other }, i) {
   const rows = [answerRow("chosen", model.title, model.reads, model.own, i)];
-  if (twin) rows.push(answerRow("twin", twin.title, `its blind twin: ${twin.reads}`, twin.own, i));
+  if (twin) rows.push(answerRow("twin", twin.title, twin.reads && `its blind twin: ${twin.reads}`, twin.own, i));
   if (other && other !== twin) rows.push(answerRow("other", other.title, other.reads, other.own, i));
   if (model.foil) {
     const about = "the least similar test picture, in place of its own";
@@ -65,8 +66,8 @@ function sentences(i, terms) {
     [make("dt", {}, name), make("dd", { className, dir: "auto" }, ...content)];
   const gold = make("span", { className: "label", style: { background: colour(pairs.gold[i]) } }, labels[pairs.gold[i]]);
   return make("dl", {},
-    ...(pairs.premise[i] ? entry("Premise", "premise", ...marked(pairs.premise[i], terms)) : []),
-    ...entry("Hypothesis", "hypothesis", ...marked(pairs.hypothesis[i], terms)),
+    ...(pairs.premise[i] ? entry(data.headings[0], "premise", ...marked(pairs.premise[i], terms)) : []),
+    ...entry(data.headings[1], "hypothesis", ...marked(pairs.hypothesis[i], terms)),
     ...entry("Gold label", "gold", gold, ...remarks(i)));
 }
 

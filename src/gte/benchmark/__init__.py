@@ -1,0 +1,1 @@
+"""Questions for vision-language models: read from benchmarks, put to a model, and audited."""

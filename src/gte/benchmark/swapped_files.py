@@ -1,0 +1,145 @@
+"""A benchmark under each condition, in the form that it came in, for its own harness to run."""
+
+import base64
+import csv
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gte.audit.user_models import write_blank
+from gte.benchmark.benchmark_file import LONGEST_INDEX, Benchmark, is_path
+from gte.benchmark.conditions import REORDERED, conditions
+from gte.benchmark.options import split_options, with_options
+from gte.benchmark.questions import LETTERS, Question
+from gte.benchmark.sheet import Row, as_list, as_text
+from gte.core.files import replacing, write_text
+from gte.readers.text import open_bytes
+from gte.swaps.plans import BLANK, NO_IMAGE, AuditSettings
+
+OWN, SHOWN = "gte_image", "gte_shown"  # VLMEvalKit copies such columns into its results.
+_ROW_GROUP = 100  # as in Hugging Face's own image datasets
+
+
+def _with_order(benchmark: Benchmark, own: Question, moved: Question) -> Row:
+    """The cells that change when the options move."""
+    sheet = benchmark.sheet
+    cells: Row = {}
+    if split_options(text := as_text(sheet.cell(own.line, "question")))[1]:
+        cells["question"] = with_options(text, moved.options)
+    listed = sheet.cell(own.line, "options")
+    if items := list(listed.values()) if isinstance(listed, dict) else as_list(listed):
+        for at, (old, new) in enumerate(zip(own.options, moved.options, strict=True)):
+            marked = as_text(items[at]).removesuffix(old) + new  # It may begin with its letter.
+            items = [
+                *items[:at],
+                type(items[at])(marked) if old != new else items[at],
+                *items[at + 1 :],
+            ]
+        if isinstance(listed, dict):
+            cells["options"] = dict(zip(listed, items, strict=True))
+        else:
+            cells["options"] = (
+                items if isinstance(listed, list) else json.dumps(items, ensure_ascii=False)
+            )
+    for letter, option in zip(LETTERS, moved.options, strict=False):
+        if as_text(sheet.cell(own.line, letter)):
+            cells[letter] = option
+    gold, form = sheet.cell(own.line, "gold"), benchmark.file.gold_form
+    if names := benchmark.file.class_names:
+        gold = names[int(gold)]
+    if form == "letter":
+        gold = re.sub("[A-Za-z]", moved.label, as_text(as_list(gold)[0]))
+    elif isinstance(form, int):
+        gold = type(gold)(LETTERS.index(moved.label) + form)
+    cells["gold"] = [name.upper() for name in names].index(gold.upper()) if names else gold
+    return {sheet.name_of[column]: cell for column, cell in cells.items()}
+
+
+class _Writer:
+    def __init__(self, benchmark: Benchmark, folder: Path) -> None:
+        self.benchmark, self.sheet, self.folder = benchmark, benchmark.sheet, folder
+        self.blank = write_blank(folder / "images").absolute()
+        self.contents = benchmark.contents | {BLANK: self.blank.read_bytes()}
+        if any(is_path(benchmark.image_cell(one.line)[1]) for one in benchmark.questions):
+            benchmark.write_pictures(set(benchmark.contents), self.blank.parent)
+        self.path_column = self.sheet.name_of.get("image_path")
+        self.is_vlmevalkit = self.sheet.form == "grid" and self.sheet.name_of.get("id") == "index"
+
+    def _picture(self, question: Question, holders: dict[str, str]) -> Row:
+        """The cells that show its picture. `holders` has the first row to hold each one."""
+        shown, line = question.shown, question.line
+        name, content = self.blank.name if shown == BLANK else shown, self.contents[shown]
+        column, like = self.benchmark.image_cell(line)
+        cell: Any
+        if is_path(like):
+            cell = name = str(self.blank.parent / name)
+        elif isinstance(like, dict | bytes):
+            cell = content if isinstance(like, bytes) else {"bytes": content, "path": name}
+        elif self.is_vlmevalkit and shown in holders:
+            cell = holders[shown]
+        else:
+            cell = base64.b64encode(content).decode()
+            if len(question.id) <= LONGEST_INDEX:
+                holders[shown] = question.id
+        cells = {column: [cell] if isinstance(self.sheet.rows[line][column], list) else cell}
+        # VLMEvalKit keeps decoded pictures under image_path, or else the index, and reuses them.
+        if self.path_column or self.is_vlmevalkit:
+            column = self.path_column or "image_path"
+            cells[column] = [name] if isinstance(self.sheet.rows[line].get(column), list) else name
+        return cells
+
+    def rows(self, questions: Sequence[Question]) -> list[Row]:
+        rows = []
+        holders: dict[str, str] = {}
+        pictured = (*self.benchmark.image_columns, self.path_column)
+        for one in questions:
+            row = self.sheet.rows[one.line]
+            if one.shown == NO_IMAGE:
+                row = {name: cell for name, cell in row.items() if name not in pictured}
+            else:
+                row = row | self._picture(one, holders)
+            rows.append(row | {OWN: one.image_id, SHOWN: one.shown})
+        return rows
+
+    def write(self, condition: str, rows: list[Row]) -> Path:
+        source = self.sheet.path
+        grid = ".csv" if ".csv" in source.suffixes else ".tsv"
+        ending = {"parquet": ".parquet", "json": ".jsonl", "grid": grid}[self.sheet.form]
+        file = self.folder / f"{source.stem}_{condition}{ending}"
+        if ending == ".jsonl":
+            write_text(file, "".join(json.dumps(row) + "\n" for row in rows))
+            return file
+        with replacing(file) as partial:
+            if ending == ".parquet":  # It keeps its schema, and so gains no column.
+                with open_bytes(source) as stored:
+                    table = pa.Table.from_pylist(rows, pq.read_schema(stored))
+                pq.write_table(table, partial, row_group_size=_ROW_GROUP)
+            else:
+                with partial.open("w", encoding="utf-8", newline="") as text:
+                    dialect = "excel" if ending == ".csv" else "excel-tab"
+                    writer = csv.DictWriter(
+                        text, list(rows[0]), dialect=dialect, lineterminator="\n"
+                    )
+                    writer.writeheader()
+                    writer.writerows(rows)
+        return file
+
+
+def write_swaps(benchmark: Benchmark, settings: AuditSettings, folder: Path) -> dict[str, Path]:
+    """Every file has all the questions, in one order, since lmms-eval knows them by position."""
+    found, questions = conditions(benchmark.questions, settings), benchmark.questions
+    moved = {one.id: one for one in found.pop(REORDERED, [])}
+    writer = _Writer(benchmark, folder)
+    files = {name: writer.write(name, writer.rows(shown)) for name, shown in found.items()}
+    if moved:
+        rows = [
+            row | _with_order(benchmark, own, moved[own.id]) if own.id in moved else row
+            for own, row in zip(questions, writer.rows(questions), strict=True)
+        ]
+        files[REORDERED] = writer.write(REORDERED, rows)
+    return files
