@@ -106,6 +106,21 @@ def test_a_template_may_put_the_image_last(copy, asks):
     assert scores(open_answerer(f"hf:{copy}"), asks) == expected
 
 
+@pytest.mark.parametrize("text", ["{{ part.text | trim }}", "{{ part.text + ' ' }}"])
+def test_a_template_may_trim_or_pad_its_texts(text, copy, asks):
+    file = copy / "chat_template.jinja"
+    file.write_text(file.read_text().replace("{{ part.text }}", text))
+    end = "<end>" if "trim" in text else " <end>"
+    expected = by_hand(copy, asks[:6], lambda ask: tiny_chat("llava")(ask).replace("<end>", end))
+    assert scores(open_answerer(f"hf:{copy}"), asks[:6]) == expected
+
+
+def test_a_picture_that_the_processor_refuses_is_named(folder_of, tmp_path):
+    ask = Ask("Is it?", ("Yes",), (), write_image(tmp_path / "strip.png", size=(2000, 4)))
+    with pytest.raises(UserError, match=r"strip\.png: .*aspect ratio"):
+        scores(open_answerer(f"hf:{folder_of('qwen2_vl')}"), [ask])
+
+
 def test_a_cached_audit_imports_no_torch_and_new_weights_are_asked_anew(copy, tmp_path):
     asks = [Ask("Is it?", ("Yes", "No"), (), None)]
     CachedAnswers(open_answerer(f"hf:{copy}"), tmp_path).answers(asks)
@@ -151,6 +166,7 @@ def rewritten(change):
         (own_code, "custom code"),
         (pickled, "no file named model.safetensors"),
         (lambda folder: (folder / "chat_template.jinja").unlink(), "chat template"),
+        (lambda folder: (folder / "chat_template.jinja").write_text("{{"), "template fails"),
         (lambda folder: (folder / "model.safetensors").write_text("cut"), "cannot be loaded"),
         (lambda folder: (folder / "config.json").unlink(), "no folder with a config.json"),
         (rewritten(lambda w: {k: w[k] for k in w if "projector" not in k}), "lack .*projector"),

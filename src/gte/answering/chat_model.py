@@ -39,6 +39,10 @@ def load_chat_model(name: str, revision: str | None) -> tuple[Any, Any]:
         raise UserError("this is no decoder with a chat template.", _REMEDY, name)
     if not hasattr(processor, "image_processor"):
         raise UserError("its processor reads no images.", _REMEDY, name)
+    try:
+        write_chat(processor, "Is it?", "picture", "Yes")
+    except Exception as error:  # A template can raise anything.
+        raise UserError(f"its chat template fails ({error}).", _REMEDY, name) from None
     if hasattr(processor.image_processor, "do_image_splitting"):
         processor.image_processor.do_image_splitting = False
     model, report = load(
@@ -47,3 +51,13 @@ def load_chat_model(name: str, revision: str | None) -> tuple[Any, Any]:
     if missing := sorted(report["missing_keys"]):  # transformers would leave these random.
         raise UserError(f"its weights lack {examples(missing, 3)}.", "Copy the model again.", name)
     return model.eval(), processor
+
+
+def write_chat(processor: Any, prompt: str, image: object, reply: str, **options: Any) -> Any:
+    """A user's turn, image first, and the model's reply, which is left open."""
+    shown = [] if image is None else [{"type": "image", "image": image}]
+    messages = [
+        {"role": "user", "content": [*shown, {"type": "text", "text": prompt}]},
+        {"role": "assistant", "content": [{"type": "text", "text": reply}]},
+    ]
+    return processor.apply_chat_template(messages, continue_final_message=True, **options)

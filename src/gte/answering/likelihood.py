@@ -13,7 +13,7 @@ from PIL import Image
 from torch import Tensor
 
 from gte.answering.ask import Answer, Ask, by_image
-from gte.answering.chat_model import load_chat_model
+from gte.answering.chat_model import load_chat_model, write_chat
 from gte.core.console import note
 from gte.core.errors import UserError
 from gte.io.images import open_picture
@@ -86,7 +86,7 @@ class Likelihoods:
 
     def _sharing_is_exact(self, first: Turn, last: Turn, picture: Image.Image) -> bool:
         """Architectures number positions and mask in their own ways, so each is put to the test."""
-        chats = (self._chat("PROMPT", image, "A") for image in (picture, None))
+        chats = (write_chat(self.processor, "PROMPT", image, "A") for image in (picture, None))
         is_picture_first = len({chat.partition("PROMPT")[2] for chat in chats}) == 1
         expected = self._plain(last, picture)
         with suppress(AttributeError, IndexError, RuntimeError, TypeError, ValueError):
@@ -141,7 +141,7 @@ class Likelihoods:
 
     def _turn(self, ask: Ask) -> Turn:
         """The chat template decides what leads into a reply, such as a space."""
-        text = self._chat(ask.prompt, ask.image, "A").removesuffix("A")
+        text = write_chat(self.processor, ask.prompt, ask.image, "A").removesuffix("A")
         texts = [text.rstrip(" "), *(text + choice for choice in ask.choices)]
         ids = self.processor.tokenizer(texts, add_special_tokens=False)["input_ids"]
         length = _common_length(ids)
@@ -150,20 +150,18 @@ class Likelihoods:
     def _inputs(self, turn: Turn, picture: Image.Image | None) -> dict[str, Any]:
         """The processor's tensors, up to where the reply starts."""
         options = {"tokenize": True, "return_dict": True, "return_tensors": "pt"}
-        inputs = self._chat(turn.ask.prompt, picture, turn.ask.choices[0], **options)
+        try:
+            inputs = write_chat(
+                self.processor, turn.ask.prompt, picture, turn.ask.choices[0], **options
+            )
+        except ValueError as error:
+            cause = f"the model's processor cannot take this ({error})."
+            raise UserError(cause, "Replace it.", turn.ask.image or self.name) from None
         ids, reply = tuple(inputs["input_ids"][0].tolist()), turn.replies[0]
         if ids[-len(reply) :] != reply:
             cause = f"its processor does not end a chat with the reply {turn.ask.choices[0]!r}."
             raise UserError(cause, "Put the model on a server, for openai:NAME.", self.name)
         return _with_ids(inputs.to(self.device), ids[: -len(reply)])
-
-    def _chat(self, prompt: str, image: object, reply: str, **options: Any) -> Any:
-        shown = [] if image is None else [{"type": "image", "image": image}]
-        messages = [
-            {"role": "user", "content": [*shown, {"type": "text", "text": prompt}]},
-            {"role": "assistant", "content": [{"type": "text", "text": reply}]},
-        ]
-        return self.processor.apply_chat_template(messages, continue_final_message=True, **options)
 
     def _check_length(self, tokens: int, turn: Turn) -> None:
         limit = getattr(self.model.config.get_text_config(), "max_position_embeddings", math.inf)

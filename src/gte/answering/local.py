@@ -1,9 +1,10 @@
 """Models that run on this computer. Telling which one is meant needs no weights and no torch."""
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from huggingface_hub import hf_hub_download
 
@@ -21,16 +22,18 @@ if TYPE_CHECKING:
 _DECISIVE = (".safetensors", ".json", ".jinja", ".txt", ".model")  # weights, settings, tokenizer
 
 
-def _version(name: str) -> dict[str, str]:
-    """A folder's checksum, or the commit that a name on the hub stands for today."""
-    if (folder := Path(name)).exists() or name.startswith((".", "/", "~")):
-        if not (folder / CONFIG).is_file():
-            remedy = "Name the folder that holds the model's config.json and its safetensors."
-            raise UserError(f"no folder with a {CONFIG} here.", remedy, name)
-        files = (file for file in folder.iterdir() if file.suffix in _DECISIVE)
-        return {"checksum": fingerprint({file.name: sha256(file) for file in files})}
+def _checksum(folder: Path) -> str:
+    if not (folder / CONFIG).is_file():
+        remedy = "Name the folder that holds the model's config.json and its safetensors."
+        raise UserError(f"no folder with a {CONFIG} here.", remedy, folder)
+    files = (file for file in folder.iterdir() if file.suffix in _DECISIVE)
+    return fingerprint({file.name: sha256(file) for file in files})
+
+
+def _revision(name: str) -> str:
+    """The commit that a name on the hub stands for; with no connection, the last one seen."""
     try:
-        return {"revision": Path(hf_hub_download(name, CONFIG)).parent.name}
+        return Path(hf_hub_download(name, CONFIG)).parent.name
     except Exception as error:  # The hub client raises its own, its HTTP library's and OS errors.
         raise UserError(
             f"{name} is no folder, and could not be downloaded ({type(error).__name__}).",
@@ -39,13 +42,17 @@ def _version(name: str) -> dict[str, str]:
 
 
 class _LocalModel:
-    settings: tuple[tuple[str, Any], ...]
+    settings: ClassVar[dict[str, Any]]
 
     def __init__(self, name: str, device: str) -> None:
-        self.name, self.device = name, device
-        version = _version(name)
-        self.revision = version.get("revision")
-        self.identity = dict(self.settings) | {"name": name, **version, "precision": "float32"}
+        self.name, self.device = os.path.expanduser(name), device
+        self.revision = None
+        self.identity = {**self.settings, "precision": "float32"}
+        if (folder := Path(self.name)).exists() or self.name.startswith((".", "/")):
+            self.identity |= {"name": folder.resolve().name, "checksum": _checksum(folder)}
+        else:
+            self.revision = _revision(name)
+            self.identity |= {"name": name, "revision": self.revision}
 
     def _device(self) -> "torch.device":
         from gte.runtime.device import use_device
@@ -57,7 +64,7 @@ class _LocalModel:
 
 
 class GenerativeModel(_LocalModel):
-    settings = (("kind", "hf"), ("do_image_splitting", False))
+    settings: ClassVar = {"kind": "hf", "do_image_splitting": False}
     needs_image = False
 
     @cached_property
@@ -71,7 +78,7 @@ class GenerativeModel(_LocalModel):
 
 
 class MatchingModel(_LocalModel):
-    settings = (("kind", "siglip"),)
+    settings: ClassVar = {"kind": "siglip"}
     needs_image = True
 
     @cached_property

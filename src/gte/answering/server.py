@@ -22,12 +22,14 @@ KEY = "OPENAI_API_KEY"
 RETRIES = 5
 TIMEOUT = 120.0  # seconds, for each try
 MOST_REQUESTS = 256
-SAMPLING: dict[str, Any] = {"temperature": 0, "max_completion_tokens": 1024}
+# Ollama ignores max_completion_tokens, the newer name.
+SAMPLING: dict[str, Any] = {"temperature": 0, "max_tokens": 1024}
 
 _AGAIN = "Finished answers are kept, and the same command resumes."
 _EXAMPLE = "Give --base-url, such as http://localhost:8080/v1."
-_TEXT_ONLY = re.compile(
-    r"image input|not a multimodal|image_url is only supported|support (image|vision|multimodal)",
+_TEXT_ONLY = re.compile(  # as llama.cpp, Ollama, vLLM, OpenAI and others put it
+    r"image input is not supported|required for image input|not a multimodal"
+    r"|image_url is only supported|support (image input|images|vision|multimodal)",
     re.IGNORECASE,
 )
 
