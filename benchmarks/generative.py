@@ -22,14 +22,16 @@ PAIRS = 6  # Each sees its own picture, the five others, a blank one and none.
 
 @torch.inference_mode()
 def plain(model: Any, processor: Any, ask: Ask) -> list[float]:
-    """As SmolVLM's model card calls it. Its replies start with a space."""
-    shown = [{"type": "image", "image": open_picture(ask.image)}] if ask.image else []
+    """One forward pass over the whole chat, and SmolVLM's two ways to give a choice."""
+    images = [open_picture(ask.image)] if ask.image else []
+    shown = [{"type": "image"} for _ in images]
     chat = [{"role": "user", "content": [*shown, {"type": "text", "text": ask.prompt}]}]
-    inputs = processor.apply_chat_template(
-        chat, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
-    )
-    chances = model(**inputs, logits_to_keep=1).logits[0, -1].log_softmax(-1)
-    return [chances[processor.tokenizer.encode(f" {word}")].item() for word in ask.choices]
+    text = processor.apply_chat_template(chat, add_generation_prompt=True) + " Answer:"
+    inputs = processor(text=text, images=images or None, return_tensors="pt")
+    first, second, third = model(**inputs, logits_to_keep=3).logits[0].softmax(-1)
+    word, colon = inputs["input_ids"][0, -2:]
+    chances = first + first[word] * second[colon] * third
+    return [chances[processor.tokenizer.encode(f" {x}")].log().item() for x in ask.choices]
 
 
 def measure(pairs: pd.DataFrame, pictures: Path, blank: Path) -> dict[str, float]:

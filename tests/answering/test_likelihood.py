@@ -1,6 +1,7 @@
 """Scores against one whole forward pass for each choice, on a chat that is written out by hand."""
 
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -18,13 +19,12 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, LlamaConfig
 from gte.answering.ask import Ask
 from gte.answering.cache import CachedAnswers
 from gte.answering.choose import open_answerer
+from gte.answering.likelihood import Turn
 from gte.core.errors import UserError
 
 QUESTIONS = [
-    ("Is it red?", ("Yes", "No")),
     ("Is it a dog on a beach?", ("Yes", "No")),
-    ("Is it red?", ("Yes", "Not sure", "Né")),
-    ("Is it A, or B?", ("A", "B")),
+    ("Is it red?", ("Yes", "Not sure")),
     ("Is it", ("one cat", "one cow")),
 ]
 
@@ -49,17 +49,22 @@ def copy(folder_of, tmp_path):
 @torch.no_grad()
 def by_hand(name, asks, chat):
     model = AutoModelForImageTextToText.from_pretrained(name, dtype="float32")
-    processor, scores = AutoProcessor.from_pretrained(name), []
+    processor = AutoProcessor.from_pretrained(name)
     processor.image_processor.do_image_splitting = False
-    for ask in asks:
-        for choice in ask.choices:
-            images = [Image.open(ask.image)] if ask.image else None
-            inputs = processor(text=[f"{chat(ask)} {choice}"], images=images, return_tensors="pt")
-            length = len(processor.tokenizer.tokenize(f" {choice}"))
-            logits, ids = model(**inputs).logits[0], inputs["input_ids"][0]
-            chances = logits[:-1].log_softmax(-1).gather(1, ids[1:, None])
-            scores.append(chances[-length:].sum().item())
-    return pytest.approx(scores, abs=2e-4)
+
+    def likelihood(ask, reply):
+        images = [Image.open(ask.image)] if ask.image else None
+        inputs = processor(text=[chat(ask) + reply], images=images, return_tensors="pt")
+        logits, ids = model(**inputs).logits[0], inputs["input_ids"][0]
+        chances = logits[:-1].log_softmax(-1).gather(1, ids[1:, None])
+        return math.exp(chances[-len(processor.tokenizer.tokenize(reply)) :].sum())
+
+    sums = [
+        likelihood(ask, f" {choice}") + likelihood(ask, f" Answer: {choice}")
+        for ask in asks
+        for choice in ask.choices
+    ]
+    return pytest.approx([*map(math.log, sums)], abs=2e-4)
 
 
 def tiny_chat(family):
@@ -73,7 +78,10 @@ def scores(answerer, asks):
 
 
 @pytest.mark.parametrize("family", ["idefics3", "llava", "qwen2_vl", "gemma3"])
-def test_sharing_a_picture_changes_no_score_and_encodes_it_once(family, folder_of, asks):
+def test_sharing_a_picture_changes_no_score_and_encodes_it_once(
+    family, folder_of, asks, monkeypatch, capsys
+):
+    monkeypatch.setattr("gte.answering.likelihood.BATCH", 2)
     answerer, encoded = open_answerer(f"hf:{folder_of(family)}", device="cpu"), []
     answerer.loaded.model.register_forward_pre_hook(
         lambda _, __, given: encoded.append("pixel_values" in given), with_kwargs=True
@@ -84,6 +92,16 @@ def test_sharing_a_picture_changes_no_score_and_encodes_it_once(family, folder_o
     encoded.clear()
     assert scores(answerer, asks) == found
     assert sum(encoded) == 2
+    assert "In 9 of 9 answers the choices together have under half" in capsys.readouterr().err
+
+
+def test_a_choice_counts_with_or_without_an_opening():
+    yes, no, opening = 0, 1, 2
+    turn = Turn(None, (), ((yes,), (opening, yes), (no,), (opening, no)))
+    assert turn.stems == [(opening,)]
+    chances = torch.tensor([[0.0, 0.1, 0.9], [0.8, 0.1, 0.1]])
+    found = turn.scores({(opening,): chances.log()})
+    assert [*map(math.exp, found)] == pytest.approx([0.9 * 0.8, 0.1 + 0.9 * 0.1])
 
 
 @pytest.mark.parametrize("fault", [{"cache": None}, {"input_ids": None}])

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+# What may stand before a choice in a reply. Asked for a letter, SmolVLM mostly writes "Answer: B",
+# and the little that it leaves to the bare letters hardly depends on the question.
+OPENINGS = ("", "Answer: ")
+
 
 @dataclass(frozen=True)
 class Ask:

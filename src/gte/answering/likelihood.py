@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from gte.answering.ask import Answer, Ask, by_image
+from gte.answering.ask import OPENINGS, Answer, Ask, by_image
 from gte.answering.chat_model import load_chat_model, write_chat
 from gte.core.console import note
 from gte.core.errors import UserError
@@ -31,20 +31,22 @@ class Turn:
 
     ask: Ask
     context: Tokens  # all that comes before the reply
-    replies: tuple[Tokens, ...]
+    replies: tuple[Tokens, ...]  # each choice, after each opening
 
     @property
     def stems(self) -> list[Tokens]:
-        """What must be fed to score every reply: for replies of one token, nothing."""
-        return sorted({reply[:-1] for reply in self.replies})
+        """What must be fed after the context to score every reply; mostly a single sequence."""
+        stems = {reply[:-1] for reply in self.replies}
+        return sorted(stems - {stem[:end] for stem in stems for end in range(len(stem))})
 
     def scores(self, logits: dict[Tokens, Tensor]) -> Scores:
         """`logits` has for each stem [position, vocabulary], ending at the stem's last token."""
         found = []
         for reply in self.replies:
-            chances = logits[reply[:-1]][-len(reply) :].log_softmax(-1)
-            found.append(chances[range(len(reply)), list(reply)].sum().item())
-        return tuple(found)
+            stem = next(stem for stem in logits if stem[: len(reply) - 1] == reply[:-1])
+            chances = logits[stem][-len(stem) - 1 :].log_softmax(-1)
+            found.append(chances[range(len(reply)), list(reply)].sum())
+        return tuple(torch.stack(found).view(-1, len(OPENINGS)).logsumexp(1).tolist())
 
 
 class Likelihoods:
@@ -60,6 +62,7 @@ class Likelihoods:
             if word := next((word for word in self.control_words if word in prompt), None):
                 cause = f"the model would take {word} for a control token, in {prompt[:200]!r}."
                 raise UserError(cause, "Remove it from the question or the template.", self.name)
+        astray = 0
         try:
             self.model.to(self.device)
             for image, positions in by_image(asks).items():
@@ -71,10 +74,16 @@ class Likelihoods:
                     if any(map(math.isnan, scores)):
                         cause = "the model gives scores that are not numbers."
                         raise UserError(cause, "Check its weights.", self.name)
+                    astray += sum(map(math.exp, scores)) < 0.5
                     yield position, Answer(scores=scores)
         except torch.OutOfMemoryError:
             remedy = "Use --device cpu, or put the model on a server, for openai:NAME."
             raise UserError("the GPU is too small for it in float32.", remedy, self.name) from None
+        if astray:
+            note(
+                f"In {astray:,} of {len(asks):,} answers the choices together have under half of "
+                "the model's probability. If these are many, try another wording of the prompt."
+            )
 
     def _scores(self, turns: list[Turn], picture: Image.Image | None) -> Iterator[Scores]:
         if picture is not None and len(turns) > 1:
@@ -142,7 +151,8 @@ class Likelihoods:
     def _turn(self, ask: Ask) -> Turn:
         """The chat template decides what leads into a reply, such as a space."""
         text = write_chat(self.processor, ask.prompt, ask.image, "A").removesuffix("A")
-        texts = [text.rstrip(" "), *(text + choice for choice in ask.choices)]
+        replies = (text + opening + choice for choice in ask.choices for opening in OPENINGS)
+        texts = [text.rstrip(" "), *replies]
         ids = self.processor.tokenizer(texts, add_special_tokens=False)["input_ids"]
         length = _common_length(ids)
         return Turn(ask, tuple(ids[0][:length]), tuple(tuple(one[length:]) for one in ids[1:]))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from huggingface_hub import hf_hub_download
 
-from gte.answering.ask import Answer, Ask
+from gte.answering.ask import OPENINGS, Answer, Ask
 from gte.artifacts.pretrained import CONFIG
 from gte.core.errors import UserError
 from gte.core.files import fingerprint, sha256
@@ -64,7 +64,7 @@ class _LocalModel:
 
 
 class GenerativeModel(_LocalModel):
-    settings: ClassVar = {"kind": "hf", "do_image_splitting": False}
+    settings: ClassVar = {"kind": "hf", "do_image_splitting": False, "openings": [*OPENINGS]}
     needs_image = False
 
     @cached_property
