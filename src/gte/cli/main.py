@@ -102,6 +102,13 @@ def _add_set_up(commands: Any) -> None:
         "--strict", action="store_true", help="exit 2 on any problem that would stop a run"
     )
     add = _command(
+        commands, "doctor", "doctor.doctor", "Check this machine, and estimate the study's time."
+    ).add_argument
+    for flag in ("--preset", "--dataset", "--data-root", "--device"):
+        add(flag, help="default: as in params.yaml")
+    add("-j", "--jobs", type=_whole_number, help="as for `gte run`")
+
+    add = _command(
         commands, "run", "run.run", "Run the pipeline's stages side by side, on every core and GPU."
     ).add_argument
     add("targets", nargs="*", metavar="STAGE", help="default: all")

@@ -65,6 +65,11 @@ def check_vectors(path: Path, encoding: str | None = None) -> None:
         pass
 
 
+def vector_width(path: Path, encoding: str | None = None) -> int:
+    """From the first row alone."""
+    return next((numbers.count(" ") + 1 for _, _, numbers in _entries(path, encoding)), 1)
+
+
 def _vector(numbers: str, path: Path, line: int) -> np.ndarray:
     try:
         vector = np.array(numbers.replace(",", ".").split(" "), dtype=np.float32)

@@ -1,0 +1,70 @@
+"""`gte doctor`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+import gte.runtime.quick_start  # noqa: F401
+from gte.cli.output import show
+from gte.core.params import FILE, Params, unknown
+from gte.doctor.estimate import duration
+from gte.doctor.examine import Findings, examine
+from gte.pipeline.model_validation import check_models
+from gte.pipeline.project import shipped_file
+
+
+def _params(arguments: Namespace) -> Params:
+    """This project's, or elsewhere those that `gte init` would write, under the flags."""
+    params = Params.read(FILE if FILE.exists() else shipped_file(FILE.name))
+    for key in ("preset", "dataset", "data_root", "device"):
+        params.values[key] = getattr(arguments, key) or params.get(key)
+    if params.preset not in params.get("presets"):
+        raise unknown("preset", params.preset, params.get("presets"))
+    check_models(params)
+    return params
+
+
+def _span(least: float, most: float) -> str:
+    return " to ".join(dict.fromkeys(map(duration, (least, most))))
+
+
+def _estimate(found: Findings) -> tuple[dict[str, Any], list[str]]:
+    least, most = found.seconds
+    result = {
+        "least_seconds": least,
+        "most_seconds": most,
+        "features": {stage: one.seconds for stage, one in found.features.items()},
+        "models": {name: asdict(one) for name, one in found.models.items()},
+        "assumptions": found.assumptions,
+        "left_out": found.left_out,
+    }
+    rows = {stage: duration(one.seconds) for stage, one in found.features.items()}
+    for name, one in found.models.items():
+        epochs = " to ".join(map(str, dict.fromkeys((one.fewest_epochs, one.most_epochs))))
+        how = f"{one.seeds} × {epochs} epochs of {duration(one.epoch)}"
+        rows[name] = f"{_span(one.least, one.most):<20}  {how}"
+    return result, [
+        "",
+        *(f"  {name:<24}{row}" for name, row in rows.items()),
+        "",
+        f"The study takes an estimated {_span(least, most)}.",
+        *found.assumptions,
+        f"Left out: {'; '.join(found.left_out)}.",
+    ]
+
+
+def doctor(arguments: Namespace) -> int:
+    params = _params(arguments)
+    found, run = examine(params, arguments.jobs), f"{params.paths.dataset}, preset {params.preset}"
+    passed = all(check.passed for check in found.checks)
+    lines = [f"{'ok' if c.passed else 'FAILED':<8}{c.name}: {c.detail}" for c in found.checks]
+    estimate, described = _estimate(found) if found.assumptions else (None, [])
+    result = {
+        "passed": passed,
+        "dataset": params.paths.dataset,
+        "preset": params.preset,
+        "checks": list(map(asdict, found.checks)),
+        "estimate": estimate,
+    }
+    show(arguments, result, "\n".join([f"For {run}:", *lines, *described]))
+    return 0 if passed else 1
