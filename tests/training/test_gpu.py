@@ -3,6 +3,10 @@ import torch
 from model_builders import ALONE, MODELS, Rig, spec_of
 from torch.testing import assert_close
 
+from gte.doctor.agreement import TOLERANCE, largest_difference
+from gte.doctor.shapes import row_shapes
+from gte.doctor.size import of_vsnli
+from gte.doctor.trial import Trial
 from gte.runtime.distributed import World
 from gte.training.predict import predict_logits
 from gte.training.steps import Stepper, uses_bfloat16
@@ -40,3 +44,13 @@ def test_mixed_precision_learns_and_never_makes_the_host_wait(rig, examples, mon
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert second[0] < first[0]
+
+
+@pytest.mark.filterwarnings("error:RNN module weights are not part of single contiguous")
+@pytest.mark.parametrize(
+    ("name", "compiled"), [("v_lstm", ""), ("v_esim", ""), ("v_bimpm", ""), ("v_bimpm", "1")]
+)
+def test_the_gpu_finds_the_cpus_gradients(name, compiled, tmp_path, monkeypatch):
+    monkeypatch.setenv("GTE_COMPILE", compiled)
+    trial = Trial(spec_of(name), of_vsnli(), row_shapes({}), tmp_path)
+    assert largest_difference(trial, GPU.device)[0] < TOLERANCE

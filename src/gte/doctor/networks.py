@@ -6,6 +6,7 @@ import torch
 
 from gte.doctor.size import Size
 from gte.doctor.trial import seconds_for
+from gte.pipeline.plan import FEATURE_STAGES
 from gte.pipeline.validation import Preset
 from gte.vision.backbone import SIDE
 from gte.vision.networks import speed_up
@@ -46,7 +47,7 @@ def _timm_name(network: str) -> str:
 
 def stage_cost(stage: str, preset: Preset, size: Size, device: torch.device) -> Network:
     """The seconds of a whole stage, and the bytes of its network."""
-    settings = {"features": preset.features, "regions": preset.regions}.get(stage, preset.siglip)
+    settings = getattr(preset, FEATURE_STAGES[stage][0])
     name, count, shape = _timm_name(settings.network), float(size.images), (SIDE, SIDE)
     if stage == "regions":
         scale = preset.regions.shorter_side / min(size.picture)

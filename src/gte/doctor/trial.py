@@ -84,7 +84,7 @@ class Trial:
         return sample.iloc[rows], float(padded.max() / padded[chosen])
 
     def examples(self, device: torch.device) -> Examples:
-        feeds = (store and FeatureFeed(store, device) for store in self.stores)
+        feeds = (FeatureFeed(store, device) if store else None for store in self.stores)
         return self.blueprint.examples(self.pairs, *feeds)
 
     def model(self) -> Architecture:

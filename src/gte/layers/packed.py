@@ -48,7 +48,8 @@ def packed(lstms: Sequence[nn.LSTM], sequences: Sequence[Masked], last: bool) ->
     A second LSTM reads backwards.
     """
     sizes, places, wanted = _layout(sequences, last)
-    device, weights = sequences[0].values.device, [w for lstm in lstms for w in lstm.parameters()]
+    device = sequences[0].values.device
+    weights = tuple(weight for lstm in lstms for weight in lstm.parameters())
     sent = send(np.concatenate([places, wanted]), device).split([len(places), len(wanted)])
     # Under autocast cuDNN might take float16, and underflow.
     with torch.autocast("cuda" if sent[0].is_cuda else "cpu", enabled=False):
