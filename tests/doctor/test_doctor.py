@@ -52,7 +52,7 @@ def test_the_estimate_counts_vsnlis_steps_before_it_is_downloaded(project, gte):
     estimate = gte.json("doctor", "--jobs", 1)["estimate"]
     epoch = (545_620 + 9_842) / 64
     blind = (9_842 + 9_824) / 64
-    visual = blind + (3 * 9_824 + 5 * (9_824 + 3_261) + 100 * 100) / 64
+    visual = blind + (5 * 9_824 + 5 * (9_824 + 3_261) + 100 * 100) / 64
     assert list(estimate["models"]) == ["lstm", "v_lstm"]
     for bound, epochs in (("least_seconds", 3), ("most_seconds", 8)):
         expected = 31_783 * 0.5 + 2 * (2 * epochs * epoch + blind + visual)

@@ -6,6 +6,8 @@ import torch
 from gte.batching import feed
 from gte.core.params import Params
 from gte.pipeline import slots
+from gte.runtime.device import own_gpu_memory
+from gte.runtime.sharing import SHARERS
 
 GB = 10**9
 
@@ -32,3 +34,10 @@ def test_stages_that_start_together_keep_a_store_on_the_gpu_only_if_all_could(
             monkeypatch.setenv(name, value)
         found.append(feed._fits(regions, torch.device("cuda")))
     assert found == resident
+
+
+def test_what_a_stage_holds_already_counts_against_its_share(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (20 * GB, 24 * GB))
+    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda device: 3 * GB)
+    monkeypatch.setenv(SHARERS, "3")
+    assert own_gpu_memory(torch.device("cuda")) == 5 * GB

@@ -32,8 +32,8 @@ def model_time(
     settings, pairs = spec.settings, size.pairs
     steps = max(1, pairs["train"] / settings.batch_size)
     scored = pairs["dev"] + pairs["test"]
-    if spec.reads_image:  # the least and most similar images, the mean, the swaps, and EMAP
-        scored += 3 * pairs["test"] + audit.swaps * (pairs["test"] + pairs["hard"])
+    if spec.reads_image:  # the least and most similar images, three stand-ins, swaps and EMAP
+        scored += 5 * pairs["test"] + audit.swaps * (pairs["test"] + pairs["hard"])
         scored += min(audit.emap_examples, pairs["test"]) ** 2
     return ModelTime(
         epoch=steps * measured.step + pairs["dev"] * measured.prediction,

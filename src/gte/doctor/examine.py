@@ -192,8 +192,8 @@ class _Examination:
     def describe(self) -> None:
         gpus = len({slot.get("CUDA_VISIBLE_DEVICES") for slot in self.slots})
         if self.device.type == "cpu":
-            self.found.lanes = len(self.slots)
-            sharing = f"{len(self.slots)} models train at a time, each as fast as one alone."
+            self.found.lanes = min(len(self.slots), len(make_slots(self.params, None)))
+            sharing = f"Models train {self.found.lanes} at a time, each as fast as one alone."
         else:
             self.found.lanes = gpus
             sharing = f"Each of {gpus} GPUs is like this one, and gains nothing from being shared."

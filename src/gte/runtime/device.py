@@ -63,7 +63,7 @@ def idle_gpu_warning() -> str | None:
 def own_gpu_memory(device: torch.device) -> int:
     """The bytes that this stage may take. Stages that start together all see the same ones free."""
     free, total = torch.cuda.mem_get_info(device)
-    return min(free, total // sharers())
+    return min(free, total // sharers() - torch.cuda.memory_allocated(device))
 
 
 def use_device(name: str) -> torch.device:
