@@ -9,7 +9,7 @@ from gte.layers import compiled
 
 @pytest.mark.slow  # Tracing with symbolic lengths takes seconds for each graph.
 @pytest.mark.parametrize(
-    ("name", "aggregation", "most"), [("v_bimpm", "released", 5), ("bimpm", "last", 2)]
+    ("name", "aggregation", "most"), [("v_bimpm", "released", 4), ("bimpm", "last", 2)]
 )
 def test_each_kind_of_matching_has_graphs_for_all_lengths_with_the_same_results(
     name, aggregation, most, tmp_path

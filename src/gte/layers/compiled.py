@@ -32,9 +32,9 @@ def _from_parts(layer: nn.Module, *both: Parts) -> Any:
 
 
 def _parts(context: Context) -> Parts:
-    """Without what it has cached, and with one layout, so that every batch fits one graph."""
+    """Without its cache, and as copies: Dynamo would compile again for each kind of view."""
     values, lengths, last = context.states.values, context.states.lengths, context.last
-    values, last = values.contiguous(), last.contiguous()
+    values, last = (x.clone(memory_format=torch.contiguous_format) for x in (values, last))
     for tensor, dimensions in ((values, [0, 1]), (lengths, [0]), (last, [0])):
         torch._dynamo.maybe_mark_dynamic(tensor, dimensions)
     return values, lengths, last
