@@ -12,7 +12,16 @@ from PIL import Image
 from plain import plain_batch, plain_model
 from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy, normalize
-from workload import BATCH_SIZE, SHAPES, Workload, make_photograph, make_store
+from workload import (
+    BATCH_SIZE,
+    SHAPES,
+    WORDS,
+    Workload,
+    make_pairs,
+    make_photograph,
+    make_store,
+    make_words,
+)
 
 from gte.corpus.find_images import survey_images
 from gte.runtime.distributed import World
@@ -21,6 +30,8 @@ from gte.training.predict import predict_logits
 from gte.training.steps import Stepper
 from gte.vision.backbone import Backbone, BackboneSettings
 from gte.vision.extract import extract
+from gte.vision.siglip import SiglipSettings
+from gte.vision.siglip_text import TextTower, embed_sentences
 
 _TRAINING_PAIRS, _STEPS, _PREDICTED_PAIRS, _PHOTOGRAPHS, _TEST_IMAGES = 6400, 10, 1920, 32, 3000
 
@@ -81,7 +92,7 @@ def inference(name: str, folder: Path, world: World) -> Case:
     return Case("pairs", len(examples), operations, ours, baseline)
 
 
-def features(folder: Path, world: World) -> Case:
+def features(folder: Path, world: World, bfloat16: bool) -> Case:
     """VGG16 with seeded weights, from JPEG files to stored features."""
     files = [folder / f"{number}.jpg" for number in range(_PHOTOGRAPHS)]
     for number, file in enumerate(files):
@@ -109,9 +120,27 @@ def features(folder: Path, world: World) -> Case:
             vgg.classifier[:5](vgg.features(pixels.to(world.device)).flatten(1)).cpu()
 
     def ours() -> None:
-        extract(backbone, folder, pictures, stores, folder / "scratch", world)
+        extract(backbone, folder, pictures, stores, folder / "scratch", world, False, bfloat16)
 
     return Case("images", len(files), VGG16, ours, baseline)
+
+
+def sentences(folder: Path, world: World, bfloat16: bool) -> Case:
+    """SigLIP's text tower, which is downloaded, from sentences to stored embeddings."""
+    tower = TextTower(SiglipSettings()).to(world.device)
+    texts = sorted(set(make_pairs(2 * tower.batch_size, 1, make_words(WORDS))["hypothesis_tokens"]))
+    ids = torch.ones(tower.batch_size, tower.length, dtype=torch.int64, device=world.device)
+
+    @torch.no_grad()
+    def baseline() -> None:
+        for start in range(0, len(texts), len(ids)):
+            tower.network(ids[: len(texts) - start], output_hidden_states=True).pooler_output.cpu()
+
+    def ours() -> None:
+        embed_sentences(tower, texts, folder / "store", folder / "scratch", world, False, bfloat16)
+
+    weights = sum(weight.numel() for weight in tower.network.encoder.parameters())
+    return Case("sentences", len(texts), 2 * tower.length * weights, ours, baseline)
 
 
 def foils(folder: Path) -> Case:

@@ -9,7 +9,7 @@ from typing import Any
 
 import cases
 import torch
-from timing import interleaved, matrix_product
+from timing import interleaved, matrix_products
 from workload import ROOT
 
 from gte.core.errors import friendly_errors
@@ -18,15 +18,17 @@ from gte.runtime.device import DEVICES, use_device
 from gte.runtime.distributed import World
 from gte.training.steps import uses_bfloat16
 
-# An ensemble trains nothing, and the time of a head on SigLIP goes into its features.
+# An ensemble trains nothing, the time of a head on SigLIP goes into its features, and a
+# cross-encoder is the transformers library's.
 MODELS = [
     name
     for name, entry in Params.read(ROOT / "params.yaml").get("models").items()
-    if entry["arch"] not in ("ensemble", "siglip")
+    if entry["arch"] not in ("ensemble", "siglip", "cross_encoder")
 ]
 CASES = [
     *(f"{work}-{model}" for work in ("train", "infer") for model in MODELS),
     "features",
+    "sentences",
     "foils",
 ]
 
@@ -37,15 +39,18 @@ def build(name: str, folder: Path, world: World, bfloat16: bool = False) -> case
         return cases.training(model, folder, world, bfloat16)
     if work == "infer":
         return cases.inference(model, folder, world)
-    return cases.features(folder, world) if work == "features" else cases.foils(folder)
+    if work == "foils":
+        return cases.foils(folder)
+    return (cases.features if work == "features" else cases.sentences)(folder, world, bfloat16)
 
 
 def measure(name: str, rounds: int, world: World, bfloat16: bool) -> dict[str, Any]:
     with TemporaryDirectory() as folder:
         case = build(name, Path(folder), world, bfloat16)
-        product, operations = matrix_product(world.device)
-        rivals = {"ours": case.ours, "limit": product, "baseline": case.baseline}
+        kernels, operations = matrix_products(world.device)
+        rivals = {"ours": case.ours, **kernels, "baseline": case.baseline}
         seconds = interleaved(rivals, rounds, world.device)
+    fastest = min(kernels, key=lambda kernel: median(seconds[kernel]))
 
     def ratio(rival: str) -> float:
         return median(a / b for a, b in zip(seconds[rival], seconds["ours"], strict=True))
@@ -55,11 +60,14 @@ def measure(name: str, rounds: int, world: World, bfloat16: bool) -> dict[str, A
         "unit": case.unit,
         "per_second": round(case.items / median(seconds["ours"]), 2),
         "baseline_ratio": round(ratio("baseline"), 3),
-        "limit_fraction": round(ratio("limit") * case.items * case.operations / operations, 3),
-        "limit_gflops": round(operations / median(seconds["limit"]) / 1e9, 1),
+        "limit_fraction": round(ratio(fastest) * case.items * case.operations / operations, 3),
+        "limit_gflops": round(operations / median(seconds[fastest]) / 1e9, 1),
+        "limit_kernel": fastest,
         "device": world.device.type,
         "threads": torch.get_num_threads(),
-        "precision": "bfloat16" if bfloat16 and name.startswith("train") else "float32",
+        "precision": "bfloat16"
+        if bfloat16 and not name.startswith(("infer", "foils"))
+        else "float32",
     }
 
 

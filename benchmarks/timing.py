@@ -5,14 +5,21 @@ from collections.abc import Callable, Mapping
 
 import torch
 
+from gte.runtime.products import onednn_product
+
 _SIDE, _PRODUCTS = 2048, 4
 
 
-def matrix_product(device: torch.device) -> tuple[Callable[[], object], float]:
-    """The limit: a large float32 product, and the operations of one call."""
+def matrix_products(device: torch.device) -> tuple[dict[str, Callable[[], object]], float]:
+    """The limit: a large float32 product by each kernel, and the operations of one call."""
     side = _SIDE if device.type == "cpu" else 4 * _SIDE
     a, b, out = (torch.randn(side, side, device=device) for _ in range(3))
-    return lambda: [torch.mm(a, b, out=out) for _ in range(_PRODUCTS)], _PRODUCTS * 2 * side**3
+    kernels: dict[str, Callable[[], object]] = {
+        "default": lambda: [torch.mm(a, b, out=out) for _ in range(_PRODUCTS)]
+    }
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
+        kernels["oneDNN"] = lambda: [onednn_product(a, b.T) for _ in range(_PRODUCTS)]
+    return kernels, _PRODUCTS * 2 * side**3
 
 
 def interleaved(

@@ -41,7 +41,7 @@ def region_row(name, count, width=6, seed=0):
     return "\t".join([name, "40", "20", str(count), *encoded]) + "\n", features
 
 
-def run_stages(folder, models, weights=None, more=None, epochs=3, siglip=None):
+def run_stages(folder, models, weights=None, more=None, epochs=3, siglip=None, encoder=None):
     """Every stage of dvc.yaml, in its order, on data/mine of the current folder."""
     params = yaml.safe_load((ROOT / "params.yaml").read_text())
     params |= {
@@ -56,6 +56,7 @@ def run_stages(folder, models, weights=None, more=None, epochs=3, siglip=None):
     quick = params["presets"]["quick"]
     quick["features"]["weights"] = quick["regions"]["weights"] = weights and str(weights)
     quick["siglip"]["weights"] = siglip and str(siglip)
+    params["settings"]["cross_encoder"]["quick"]["weights"] = encoder and str(encoder)
     for presets in params["settings"].values():
         presets["quick"]["epochs"] = epochs
     (folder / "params.yaml").write_text(

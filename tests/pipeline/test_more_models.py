@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from model_builders import ENTRIES
+from model_builders import ENTRIES, tiny_transformer
 from own_data import pair_table, run_stages, write_pictures
+from PIL import Image
 from safetensors.numpy import load_file
 
 from gte import api
@@ -25,6 +26,7 @@ from gte.training.model_folders import why_left_out
 DATA, BUILD, REPORTS = Path("data/mine"), Path("build/mine"), Path("reports/mine")
 TABLE = pair_table(232, 29)
 ON = ["esim", "esim_tree", "him", "siglip", "siglip_text", "siglip_esim"]
+ON += ["cross_encoder", "v_cross_encoder"]
 OFF = {name: ENTRIES[name] | {"enabled": False} for name in ("vqa", "v_esim", "siglip_esim_text")}
 
 
@@ -39,8 +41,10 @@ def finished(tmp_path_factory, resnet_weights, tiny_siglip):
         TABLE.to_csv(DATA / "pairs.csv", index=False)
         (DATA / "dataset.yaml").write_text("held_out: 0.2")
         shutil.copytree(tiny_siglip, "siglip")
-        run_stages(folder, ON, resnet_weights, OFF, epochs=2, siglip="siglip")
+        shutil.copytree(tiny_transformer(), "encoder")
+        run_stages(folder, ON, resnet_weights, OFF, epochs=2, siglip="siglip", encoder="encoder")
         shutil.rmtree("siglip")
+        shutil.rmtree("encoder")
     return folder
 
 
@@ -61,7 +65,7 @@ def test_him_is_the_mean_of_its_members_and_trains_nothing(project):
         assert own.read_bytes() == copy.read_bytes()
 
 
-@pytest.mark.parametrize("name", ["him", "siglip", "siglip_text", "siglip_esim"])
+@pytest.mark.parametrize("name", ON[2:])
 def test_a_copied_model_repeats_its_predictions_from_raw_input_alone_or_in_a_batch(
     project, name, tmp_path, monkeypatch
 ):
@@ -76,6 +80,20 @@ def test_a_copied_model_repeats_its_predictions_from_raw_input_alone_or_in_a_bat
     assert np.allclose(model(*inputs), expected[list(LABELS)], atol=1e-3)
     alone = model.predict(*(column[3] for column in inputs)).probabilities
     assert alone == pytest.approx(expected[list(LABELS)].iloc[3].to_dict(), abs=1e-3)
+
+
+def test_the_audits_blank_image_is_what_the_model_makes_of_a_grey_file(project, tmp_path):
+    Image.new("RGB", (60, 40), (128, 128, 128)).save(grey := tmp_path / "grey.png")
+    found = pd.read_parquet(BUILD / "audit/siglip/blank.parquet").query("split == 'test'")
+    pairs = pd.read_parquet(BUILD / "pairs/test.parquet").set_index("pair_id").loc[found["pair_id"]]
+    texts = (pairs[side].tolist() for side in ("premise", "hypothesis"))
+    expected = api.load_model(BUILD / "models/siglip")(*texts, [grey] * len(pairs))
+    assert np.allclose(found[list(LABELS)], expected, atol=1e-3)
+    entry = json.loads((REPORTS / "audit.json").read_text())["siglip"]
+    right = found["prediction"].to_numpy() == pairs["label"].to_numpy()
+    gain = entry["accuracy"] - 100 * right.mean()
+    assert entry["benefits"]["blank"]["gain"] == pytest.approx(gain, abs=0.01)
+    assert entry["swaps"]["no_image"]["n"] == len(pairs)
 
 
 def test_an_ensemble_without_a_member_is_refused(project, tmp_path):

@@ -15,6 +15,7 @@ _VISUAL_TITLES = {
     "v_esim": "V-ESIM",
     "siglip": "SigLIP",
     "siglip_esim": "SigLIP-ESIM",
+    "v_cross_encoder": "V-Cross-encoder",
 }
 _VARIANTS = {
     "": "",
@@ -33,6 +34,8 @@ _TITLES = {  # Any other model goes by its name.
     "esim_tree": "Tree-LSTM ESIM",
     "him": "HIM",
     "decomposable_attention": "Decomposable Attention",
+    "cross_encoder": "Cross-encoder",
+    "cross_encoder_h": "Cross-encoder [H]",
     "siglip_h": "SigLIP [H]",
     "siglip_text": "SigLIP [text]",
     "siglip_esim_text": "SigLIP-ESIM [text]",

@@ -148,7 +148,11 @@ def _source(name: str, plan: Plan, summary: dict[str, Any], runs: set[int]) -> s
         if file := preset["features"]["weights"]:
             backbone += f" with the weights of {Path(file).name}"
     if "siglip_text" in plan["feature_stages"]:
-        backbone += ", and frozen SigLIP for the models named after it"
+        backbone += ", and frozen SigLIP for the models that read it"
+    for arch, settings in plan["run"]["settings"].items():
+        if "network" in settings:
+            own = settings.get("weights")
+            backbone += f"; {arch} starts from {Path(own).name if own else settings['network']}"
     return (
         f"Data: {name} ({train:,} training and {test:,} test pairs). "
         f"Preset {plan['run']['preset']}, {counted}, {backbone}. {summary['notice'] or ''}"
