@@ -79,9 +79,11 @@ def test_results_are_scored_and_compared_by_any_column_with_no_dataset(gte, tmp_
 def test_yes_and_no_are_scored_with_the_unparsed_counted_as_wrong(gte, tmp_path):
     replies = ["No, it does not.", "Yes", "Perhaps", ""]
     rows = {"question": "Does it?", "answer": ["No", "no", "Yes", "Yes"], "prediction": replies}
+    rows["category"] = ["Math", "math.", "math", "math"]
     pd.DataFrame(rows).to_csv(file := tmp_path / "results.csv", sep=";", index=False)
     score = gte.json("score", file)
     assert (score["overall"], score["no"], score["unparsed"]) == (25, 50, 2)
+    assert list(score["by"]["category"]) == ["math"]
     assert "'Perhaps'" in gte.err
     pd.DataFrame(rows).drop(columns="answer").to_csv(file, index=False)
     assert "--data" in gte.error("score", file)

@@ -56,6 +56,12 @@ def test_options_inside_a_question_are_found_and_replaced(text):
     assert split_options(with_options(text, "pqr")) == ("Is plan A: good?", tuple("pqr"))
 
 
+def test_lines_below_the_options_are_the_last_ones_unless_they_instruct():
+    assert split_options("Q\nOptions: A: x, B: if y:\nz") == ("Q", ("x", "if y:\nz"))
+    assert split_options("Q\nA. x\nB. y\nAnswer briefly.") == ("Q\nAnswer briefly.", ("x", "y"))
+    assert split_options("Of A: , B: , C: ?\nOptions: A: x, B: y")[1] == ("x", "y")
+
+
 def test_options_move_with_their_gold_unless_their_place_is_their_sense():
     def moved(*options):
         question = Question("1", "What?", "A", tuple("ABCD"), options)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from builders import DEMO
-from own_data import pair_table
+from own_data import pair_table, write_pictures
 from scipy.special import softmax
 from source_imports import ROOT
 
@@ -58,6 +58,53 @@ def test_an_additive_function_reacts_and_combines_nothing():
     )
     with pytest.raises(api.UserError, match="no standard order"):
         api.audit(additive, DEMO)
+
+
+@pytest.fixture
+def captions(tmp_path):
+    """Synthetic. The label is yes if the picture's number is odd."""
+    names = [f"{number}.png" for number in range(40)]
+    write_pictures(tmp_path / "data", names)
+    rows = {"hypothesis": "It is odd.", "image": names, "label": ["no", "yes"] * 20}
+    pd.DataFrame(rows).assign(half=np.arange(40) // 20).to_csv(tmp_path / "data/test.csv")
+    return tmp_path / "data"
+
+
+def odd(images):
+    return np.array([bool(one) and Path(one).stem[-1] in "13579" for one in images])
+
+
+@pytest.mark.parametrize(
+    ("form", "labels"),
+    [
+        (lambda yes: np.where(yes, "Yes", "No").tolist(), None),
+        (lambda yes: 0.1 + 0.8 * yes, None),
+        (lambda yes: 0.9 - 0.8 * yes[:, None], ["yes", "no"]),
+        (lambda yes: 1 - yes, ["yes", "no"]),
+        (lambda yes: yes, None),
+    ],
+)
+def test_a_function_may_give_labels_or_one_probability(captions, form, labels):
+    entry = api.audit(lambda p, h, images: form(odd(images)), captions, labels=labels, swaps=2)
+    assert (entry["verdict"], entry["accuracy"]) == ("uses_image", 100)
+
+
+def test_no_image_and_a_blank_one_are_shown_on_request(gte, captions, tmp_path):
+    def model(premises, hypotheses, images):
+        return np.where(odd(images), "yes", "no")
+
+    entry = api.audit(model, captions, swaps=1, no_image=True, blank=True)
+    assert entry["benefits"]["no_image"]["gain"] == entry["benefits"]["blank"]["gain"] == 50
+    options = "--swaps", 1, "--no-image", "--blank", "--out", tmp_path / "plans"
+    for name, file in gte.json("swaps", "--data", captions, *options)["files"].items():
+        rows = pd.read_json(file, lines=True)
+        answers = rows.assign(prediction=model(None, None, rows["image"].astype("str").fillna("")))
+        answers.to_csv(tmp_path / name, index=False)
+    files = [tmp_path / name for name in ("original", "random-1")]
+    further = "--no-image", tmp_path / "no_image", "--blank", tmp_path / "blank"
+    assert gte.json("audit", *files, *further, "--data", captions) == entry
+    halves = gte.json("score", tmp_path / "blank", "--data", captions, "--by", "half")["by"]["half"]
+    assert [(one["overall"], one["n"]) for one in halves.values()] == [(50, 20)] * 2
 
 
 def test_exported_plans_give_the_functions_audit(gte, oracle, tmp_path):

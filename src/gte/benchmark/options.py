@@ -12,6 +12,8 @@ from gte.benchmark.questions import LETTERS, UNPARSED, Question
 _MARKS = (r"\({}\)", "{}:", r"{}\.(?=\s)", r"{}\)")
 _SEPARATORS = (r"\n\s*", ", ", "; ", " ")
 _HEADING = re.compile(r"(?i)\b(options?|choices)\s*:\s*$")
+# Other lines below the last option may be its own, as where the options are programs.
+_INSTRUCTION = re.compile(r"\n\s*(Answer|Please|Select|Choose|Respond|Reply|Give|Provide|Only)\b")
 # These mean something only where they stand. MMStar writes a missing option as "nan".
 _STAYS = re.compile(
     r"(?i)^(nan)?$|\b(the above|above (options|answers|choices))\b|^(all|none|both|neither) above"
@@ -32,19 +34,19 @@ def _listed(text: str, start: re.Match[str], mark: str, separator: str) -> list[
             break
         spans.append((begin, following.start()))
         begin = following.end()
-    last = text[begin:].partition("\n")[0].rstrip("; " if separator == "; " else " ")
+    last = _INSTRUCTION.split(text[begin:])[0].rstrip("; \n" if separator == "; " else None)
     return [*spans, (begin, begin + len(last))] if spans else []
 
 
 def _find(text: str) -> tuple[int, list[tuple[int, int]]]:
-    """Where the longest list of options starts, and their spans. Of equals, it is the last."""
-    best: tuple[int, list[tuple[int, int]]] = -1, []
+    """Where the options start, and their spans: under a heading, or else the longest list."""
+    found = []
     for separator, mark in product(_SEPARATORS, _MARKS):
         for start in re.finditer(rf"(?<![^\s:]){mark.format('A')} *", text):
-            spans = _listed(text, start, mark, separator)
-            if spans and (len(spans), start.start()) > (len(best[1]), best[0]):
-                best = start.start(), spans
-    return best
+            if spans := _listed(text, start, mark, separator):
+                has_heading = bool(_HEADING.search(text[: start.start()]))
+                found.append((has_heading, len(spans), start.start(), spans))
+    return max(found, key=lambda one: one[:3], default=(False, 0, 0, []))[2:]
 
 
 def split_options(text: str) -> tuple[str, tuple[str, ...]]:
@@ -71,7 +73,7 @@ def reordered(question: Question, random: np.random.Generator) -> Question | Non
     is_listed_twice = bool(split_options(question.text)[1])
     if count < 2 or len(set(options[:count])) < count or is_listed_twice:
         return None
-    if any(_NAMES_OTHERS.search(option) for option in options):
+    if any("\n" in option or _NAMES_OTHERS.search(option) for option in options):
         return None
     shift = int(random.integers(1, count))
     moved = replace(question, options=(*options[shift:count], *options[:shift], *options[count:]))

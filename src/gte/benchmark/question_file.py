@@ -92,6 +92,8 @@ class QuestionFile:
             listed.pop()
         text = as_text(self.sheet.cell(line, "question"))
         rest, inside = (text, ()) if self.is_pair else split_options(text)
+        if inside and "reply" in self.sheet.name_of:  # A harness adds lines of its own.
+            inside = (*inside[:-1], inside[-1].partition("\n")[0].strip())
         if spelling(self._gold(line)) in ("yes", "no") and not {"yes", "no"} & {
             spelling(option) for option in inside
         }:

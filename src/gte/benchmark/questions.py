@@ -1,5 +1,7 @@
 """A question with a fixed set of answers, and how answered ones become `Outcomes`."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
@@ -93,11 +95,13 @@ def _column(questions: Sequence[Question], name: str) -> list[str] | None:
 
 
 def grouped(name: str, values: Mapping[str, str]) -> Tags:
-    """From each id's value in the column `name`."""
-    if (count := len(set(values.values()))) > MOST_GROUPS:
+    """From each id's value in the column `name`. "Math", "math" and "math." are one group."""
+    keys = {x: unicodedata.normalize("NFKC", x).casefold().rstrip(".") for x in values.values()}
+    commonest = {keys[x]: x for x, _ in reversed(Counter(values.values()).most_common())}
+    if (count := len(commonest)) > MOST_GROUPS:
         cause = f"{name} has {count:,} values, and the limit on groups is {MOST_GROUPS}."
         raise UserError(cause, "Name another column with --by.")
-    return Tags(name, {one: [value or "(empty)"] for one, value in values.items()})
+    return Tags(name, {one: [commonest[keys[x]] or "(empty)"] for one, x in values.items()})
 
 
 def groups(questions: Sequence[Question], by: Sequence[str]) -> dict[str, Tags]:

@@ -121,6 +121,9 @@ class Results:
             )
             one = replace(one, image_id=image, shown=shown, reply=reply)
             answered.append(replace(one, answer=parse(reply, one)))
+        if {one.columns.get("hit") for one in answered} == {"0", "1"}:
+            hits = 100 * sum(one.columns["hit"] == "1" for one in answered) / len(answered)
+            note(f"{path}: its judge (hit) gives {hits:.2f}%. The replies are read anew here.")
         if unread := unparsed(answered):
             note(f"{path}: {len(unread):,} replies name no answer: {quoted(unread)}.")
         return answered

@@ -44,6 +44,9 @@ class Source:
         """`folder` takes the pictures that are no files of their own."""
         if self.data.is_dir():
             return self._of_dataset(folder)
+        if self.split != "test" or self.with_image:
+            remedy = "Leave them out. --partial skips a benchmark's rows that have no image."
+            raise UserError("--split and --with-image are for a dataset's folder.", remedy)
         benchmark = Benchmark(self.data, self.partial)
         ids = self._drawn([one.id for one in benchmark.questions])
         questions = [one for one in benchmark.questions if one.id in ids]

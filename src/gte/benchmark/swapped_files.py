@@ -15,8 +15,10 @@ from gte.audit.user_models import write_blank
 from gte.benchmark.benchmark_file import LONGEST_INDEX, Benchmark, is_path
 from gte.benchmark.conditions import REORDERED, conditions
 from gte.benchmark.options import split_options, with_options
+from gte.benchmark.question_file import QuestionFile
 from gte.benchmark.questions import LETTERS, Question
 from gte.benchmark.sheet import Row, as_list, as_text
+from gte.core.errors import UserError
 from gte.core.files import replacing, write_text
 from gte.readers.text import open_bytes
 from gte.swaps.plans import BLANK, NO_IMAGE, AuditSettings
@@ -25,38 +27,45 @@ OWN, SHOWN = "gte_image", "gte_shown"  # VLMEvalKit copies such columns into its
 _ROW_GROUP = 100  # as in Hugging Face's own image datasets
 
 
+def _moved_list(cell: Any, own: Question, moved: Question) -> Any:
+    """A list of options keeps its kind, and any letters that its items begin with."""
+    given = list(cell.values()) if isinstance(cell, dict) else as_list(cell)
+    items = list(given)
+    for at, (old, new) in enumerate(zip(own.options, moved.options, strict=True)):
+        mark = as_text(given[at]).removesuffix(old)
+        items[at] = mark + new if mark else given[own.options.index(new)]
+    if isinstance(cell, dict):
+        return dict(zip(cell, items, strict=True))
+    return items if isinstance(cell, list) else json.dumps(items, ensure_ascii=False)
+
+
+def _moved_gold(file: QuestionFile, moved: Question) -> Any:
+    gold, form = file.golds[moved.line], file.gold_form
+    if form == "text":
+        return file.sheet.cell(moved.line, "gold")
+    if isinstance(form, int):
+        gold = str(LETTERS.index(moved.label) + form)
+    else:
+        gold = re.sub("[A-Za-z]", moved.label.lower() if gold.islower() else moved.label, gold)
+    if not file.class_names:
+        cell = file.sheet.cell(moved.line, "gold")
+        return [type(cell[0])(gold)] if isinstance(cell, list) else type(cell)(gold)
+    if gold not in file.class_names:
+        cause = f"the answer's classes lack {gold}, so the options cannot move."
+        raise UserError(cause, "Name a class for each option.", file.sheet.path, moved.line)
+    return file.class_names.index(gold)
+
+
 def _with_order(benchmark: Benchmark, own: Question, moved: Question) -> Row:
     """The cells that change when the options move."""
-    sheet = benchmark.sheet
-    cells: Row = {}
+    sheet, cells = benchmark.sheet, {"gold": _moved_gold(benchmark.file, moved)}
     if split_options(text := as_text(sheet.cell(own.line, "question")))[1]:
         cells["question"] = with_options(text, moved.options)
-    listed = sheet.cell(own.line, "options")
-    if items := list(listed.values()) if isinstance(listed, dict) else as_list(listed):
-        for at, (old, new) in enumerate(zip(own.options, moved.options, strict=True)):
-            marked = as_text(items[at]).removesuffix(old) + new  # It may begin with its letter.
-            items = [
-                *items[:at],
-                type(items[at])(marked) if old != new else items[at],
-                *items[at + 1 :],
-            ]
-        if isinstance(listed, dict):
-            cells["options"] = dict(zip(listed, items, strict=True))
-        else:
-            cells["options"] = (
-                items if isinstance(listed, list) else json.dumps(items, ensure_ascii=False)
-            )
+    if as_list(listed := sheet.cell(own.line, "options")):
+        cells["options"] = _moved_list(listed, own, moved)
     for letter, option in zip(LETTERS, moved.options, strict=False):
         if as_text(sheet.cell(own.line, letter)):
             cells[letter] = option
-    gold, form = sheet.cell(own.line, "gold"), benchmark.file.gold_form
-    if names := benchmark.file.class_names:
-        gold = names[int(gold)]
-    if form == "letter":
-        gold = re.sub("[A-Za-z]", moved.label, as_text(as_list(gold)[0]))
-    elif isinstance(form, int):
-        gold = type(gold)(LETTERS.index(moved.label) + form)
-    cells["gold"] = [name.upper() for name in names].index(gold.upper()) if names else gold
     return {sheet.name_of[column]: cell for column, cell in cells.items()}
 
 
