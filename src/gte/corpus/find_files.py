@@ -31,8 +31,8 @@ _NOT_PAIRS = re.compile(
 _VECTOR_NAME = re.compile(r"glove|vectors|word2vec|w2v|fasttext|embeddings|\.vec$", re.IGNORECASE)
 
 
-def _is_data(path: Path) -> bool:
-    name = _unpacked(path)
+def _is_data(name: str) -> bool:
+    name = _PACKED.sub("", name)
     is_lock_file = name.startswith("~$")  # Excel keeps one beside an open workbook.
     return bool(_KINDS.search(name) or _OTHER_DATA.search(name)) and not is_lock_file
 
@@ -42,7 +42,7 @@ def _in_zip(archive: Path) -> list[Path]:
         paths = member_paths(archive)
     except UserError:  # It may be no part of the dataset. If it is, reading it says what is wrong.
         return [archive]
-    inner = list(filter(_is_data, paths))
+    inner = [path for path in paths if _is_data(path.name)]
     # A zip of one table goes by its own name.
     if len(inner) == len(paths) == 1 and inner[0].suffix.lower() not in workbook.ENDINGS:
         return [archive]
@@ -57,7 +57,7 @@ def _walk(folder: Path, depth: int) -> Iterator[Path]:
             yield from _walk(Path(entry), depth - 1) if depth else ()
         elif entry.name.lower().endswith(".zip"):
             yield from _in_zip(Path(entry))
-        elif _is_data(Path(entry.name)) or is_archive(entry.name):
+        elif _is_data(entry.name) or is_archive(entry.name):
             yield Path(entry)
 
 

@@ -22,7 +22,8 @@ from gte.corpus.labels import spelling
 from gte.corpus.pair_file import PairFile, image_names
 from gte.corpus.region_files import survey_regions
 
-_NOT_LETTERS = re.compile(r"-[lr][rsc]b-|[\W_]")
+_BRACKET, _NOT_LETTERS = re.compile(r"-[lr][rsc]b-"), re.compile(r"[\W_]+")
+_OTHER_BYTES = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,10 @@ def hypotheses_by_id(*frames: pd.DataFrame) -> dict[str, str]:
 
 def letters(sentence: str) -> str:
     """Letters and digits only, so that raw, tokenised and lower-cased text are the same."""
-    return _NOT_LETTERS.sub("", unicodedata.normalize("NFC", sentence).casefold())
+    text = _BRACKET.sub("", unicodedata.normalize("NFC", sentence).casefold())
+    if text.isascii():  # several times faster
+        return text.encode().translate(None, _OTHER_BYTES).decode()
+    return _NOT_LETTERS.sub("", text)
 
 
 def shifted(

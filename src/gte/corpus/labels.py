@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Collection, Mapping
 
 import pandas as pd
-import pyarrow.parquet as pq
 
 from gte.core.console import note
 from gte.core.errors import UserError, examples
@@ -39,6 +38,8 @@ def stored_names(table: RawTable, label_column: str) -> dict[str, str]:
     path = table.path
     if not is_parquet(path):
         return {}
+    import pyarrow.parquet as pq  # It loads slowly.
+
     with open_bytes(path) as file:
         metadata = pq.read_schema(file).metadata or {}
     try:

@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from gte.core.errors import UserError
 from gte.readers.raw_table import MOST_ROWS, SAMPLE_ROWS, Columns, RawTable, choose_columns
@@ -29,7 +28,7 @@ def _as_text(value: Any) -> str:
 
 def from_records(path: Path, records: Iterable[tuple[int, Any]], columns: Columns) -> RawTable:
     layouts: dict[tuple[str, ...], dict[str, int]] = {}
-    cells: dict[str, list[str]] = {column: [] for column in columns}
+    cells: dict[str, list[str]] = {}
     lines: list[int] = []
     first = []
     for line, record in records:
@@ -42,12 +41,12 @@ def from_records(path: Path, records: Iterable[tuple[int, Any]], columns: Column
         names, values = tuple(record), list(record.values())
         if names not in layouts:
             layouts[names] = choose_columns(names, columns, path)
+            cells |= {column: [""] * len(lines) for column in layouts[names] if column not in cells}
         layout = layouts[names]
         for column, texts in cells.items():
             texts.append(_as_text(values[layout[column]]) if column in layout else "")
         lines.append(line)
-    found = {column: cells[column] for column in chain.from_iterable(layouts.values())}
-    frame = pd.DataFrame(found, index=lines, dtype="str")
+    frame = pd.DataFrame(cells, index=lines, dtype="str")
     every_name = list(dict.fromkeys(chain.from_iterable(layouts)))
     sample = [[_as_text(record.get(name)) for name in every_name] for record in first]
     return RawTable(path, frame, every_name, sample)
@@ -105,6 +104,8 @@ def json_records(path: Path, lines: Iterator[tuple[int, str]]) -> Iterator[tuple
 
 
 def parquet_records(path: Path) -> Iterator[tuple[int, Any]]:
+    import pyarrow.parquet as pq  # It loads slowly.
+
     try:
         with open_bytes(path) as file:
             table = pq.ParquetFile(file)

@@ -84,6 +84,8 @@ def encoding_of(sample: bytes, legacy: str | None = None) -> str:
 
     Left to choose among all that it knows, a detector takes "naïve" for Baltic.
     """
+    if legacy is None and sample.isascii() and b"\0" not in sample:  # The detector is slow.
+        return "utf-8"
     legacy = legacy or _WESTERN
     found = chardet.detect(
         sample,

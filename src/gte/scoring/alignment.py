@@ -29,7 +29,8 @@ def _ids_by_text(path: Path, rows: pd.DataFrame, gold: Gold) -> list[str]:
     is_used = known["label"].isin(gold.task.labels if by_label else ())
     labels = known["label"].where(is_used, "").tolist()
     candidates: dict[tuple[object, ...], list[str]] = defaultdict(list)
-    for key, label, pair in zip(_text_keys(known, columns), labels, known["pair_id"], strict=True):
+    known_ids = known["pair_id"].tolist()
+    for key, label, pair in zip(_text_keys(known, columns), labels, known_ids, strict=True):
         candidates[key, label].append(pair)
     groups: dict[tuple[object, ...], list[int]] = defaultdict(list)
     claimed = rows["gold"].tolist() if by_label else [""] * len(rows)

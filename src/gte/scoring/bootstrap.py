@@ -7,12 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
 
 from gte.scoring.seeds import spreads_of, with_seeds
 
 RESAMPLES = 2000
-FEWEST_IMAGES, _MANY_IMAGES = 10, 5000
+FEWEST_IMAGES = 10
 _FEWEST_IF_UNANIMOUS = 300  # From here, the exact interval of a difference is within about a point.
 
 
@@ -20,9 +19,11 @@ _FEWEST_IF_UNANIMOUS = 300  # From here, the exact interval of a difference is w
 def _draws(images: int) -> np.ndarray:
     """How often each resample holds each image. Seeded, so a report never changes by chance."""
     random = np.random.default_rng(0)
-    drawn = (random.integers(images, size=images) for _ in range(RESAMPLES))
-    kind = np.float32 if images < _MANY_IMAGES else np.uint8  # faster, or else smaller
-    return np.stack([np.bincount(one, minlength=images).astype(kind) for one in drawn])
+    counts = np.empty((RESAMPLES, images), np.uint8)
+    for part in np.split(counts, 100):  # One call draws many resamples faster than a call for each.
+        drawn = random.integers(images, size=part.shape)
+        part[:] = [np.bincount(one, minlength=images) for one in drawn]
+    return counts
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Estimate:
 
 def _exact(share: float, images: int) -> tuple[float, float]:
     """Clopper and Pearson's interval, as if each image were a single pair."""
+    from scipy.special import betaincinv  # It loads slowly, and few intervals need it.
+
     hits, misses = share * images, (1 - share) * images
     low = betaincinv(hits, misses + 1, 0.025) if hits else 0
     return low, betaincinv(hits + 1, misses, 0.975) if misses else 1

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 _Z = 1.959964  # standard errors in half of a normal 95% interval
 
@@ -35,9 +34,13 @@ class _TTest:
     @property
     def margin(self) -> float:
         """Half of the 95% interval."""
+        from scipy.special import stdtrit  # It loads slowly, and a single run needs none of it.
+
         return self.error * float(stdtrit(self.freedom, 0.975))
 
     def p_value(self, mean: float) -> float:
+        from scipy.special import stdtr
+
         if self.error == 0:
             return 1.0 if mean == 0 else 0.0
         return 2 * float(stdtr(self.freedom, -abs(mean) / self.error))
