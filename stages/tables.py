@@ -3,6 +3,7 @@
 from gte.core.console import note
 from gte.core.errors import friendly_errors
 from gte.core.params import load_run
+from gte.dataset_audit.evidence import audit_prepared
 from gte.report.page import write_report
 from gte.report.provenance import describe_run
 from gte.report.times import write_times
@@ -13,7 +14,7 @@ from gte.scoring.study import load_study
 def main() -> None:
     _, paths = load_run()
     study = load_study(paths, audited=True)
-    write_report(study, describe_run(paths, study), paths.reports)
+    write_report(study, describe_run(paths, study), paths.reports, dataset=audit_prepared(paths))
     write_times(study, paths.times)
     note(f"The report is {paths.reports / 'README.md'}.")
 

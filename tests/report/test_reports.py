@@ -10,9 +10,11 @@ import pytest
 from builders import outcomes
 from markdown_it import MarkdownIt
 
+from gte.artifacts.task import Task
 from gte.audit.entry import Evidence, audit_entry
 from gte.audit.study_models import audit_foils
 from gte.core.schema import LABELS
+from gte.dataset_audit.evidence import audit_dataset
 from gte.report import escape
 from gte.report.audit_tables import audit_tables
 from gte.report.findings import findings, next_steps
@@ -302,3 +304,19 @@ def test_the_latex_tables_compile(report, tmp_path, packages):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_the_audit_of_the_dataset_is_a_section_that_keeps_words_as_text(study, tmp_path):
+    test = study.pairs["test"]
+    words = np.where(test["label"] == LABELS[0], "<b>|=1", "plain")
+    test = test.assign(hypothesis=words, hypothesis_tokens=words, premise_tokens="a")
+    audit = audit_dataset(dict.fromkeys(("train", "dev", "test"), test), Task())
+    write_report(replace(study, blind=("lstm", "esim")), RUN, tmp_path, dataset=audit)
+    for page in ("README.md", "supplement/README.md"):
+        html = MarkdownIt().enable("table").render((tmp_path / page).read_text(encoding="utf-8"))
+        assert "<h2>Does this dataset need its images?</h2>" in html
+        assert "&lt;b&gt;|=1" in html
+    blind = pd.read_csv(tmp_path / "supplement/blind_models.csv", index_col="Model")
+    assert blind.index[-2:].tolist() == ["LSTM", "ESIM"]
+    on_subset = study.outcomes["esim"]["test"].right[:, words == "plain"].mean()
+    assert blind.loc["ESIM", "Subset"] == pytest.approx(100 * on_subset, abs=0.005)

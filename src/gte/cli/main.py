@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import gte.runtime.quick_start  # noqa: F401
 from gte.core.errors import friendly_errors
 from gte.core.schema import FOILED_SPLITS, LABELS, SCORED_SPLITS, SPLITS
 
@@ -207,6 +208,16 @@ def _add_audit(commands: Any) -> None:
     add("--requests", type=_whole_number, metavar="N", help="the most in flight; default: 4")
 
 
+def _add_audit_data(commands: Any) -> None:
+    summary = "Judge whether a dataset needs its images."
+    add = _command(commands, "audit-data", "audit_data.audit_data", summary).add_argument
+    add("folder", type=Path, metavar="DIR")
+    add("--with-image", action="store_true", help="only the pairs that have an image")
+    add("--out", type=Path, metavar="DIR", help="a new folder for the balanced subset")
+    add("--selector", type=Path, metavar="PRED", help="a blind model's predictions, to choose it")
+    add("--labels", type=_label_order, metavar="A,B,C", help="the labels that their 0, 1, 2 mean")
+
+
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         prog="gte", description="Grounded Textual Entailment. `gte run` runs the study itself."
@@ -227,6 +238,7 @@ def parser() -> argparse.ArgumentParser:
 
     _add_errors(commands)
     _add_audit(commands)
+    _add_audit_data(commands)
     _add_annotate(commands)
 
     gate = _command(commands, "regress", "regress.gate", "Fail if accuracy fell since a revision.")

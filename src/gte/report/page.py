@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from gte.core.files import write_json, write_text
+from gte.dataset_audit.evidence import DatasetAudit
 from gte.report import provenance
 from gte.report.accuracy_tables import implausible_legend, stand_in_notes
+from gte.report.dataset_tables import QUESTION, dataset_findings, dataset_tables, scored
 from gte.report.escape import markdown
 from gte.report.findings import findings, next_steps
 from gte.report.gaps import on_test, scope_note, twin_notes
@@ -39,6 +41,7 @@ _SECTIONS = {
     "The paper's foils": ("foils.png", "table09", "foils"),
     "Without the premise": ("confusion.png", "table10"),
     "Errors by tag": ("tags.png", "table07", "table08"),
+    QUESTION: ("blind_models", "giveaway_words", "shared_inputs"),
     "The data": ("table01", "about", "table02", "table03", "table04"),
     "Training": ("training.png",),
     "The paper's appendix": ("table11", "table12", "table13", "table14"),
@@ -123,7 +126,13 @@ def _contents(blocks: Mapping[str, _Block]) -> str:
     return "\n".join(lines)
 
 
-def _front(study: Study, blocks: Mapping[str, _Block], preset: str | None, lead: str) -> list[str]:
+def _front(
+    study: Study,
+    blocks: Mapping[str, _Block],
+    preset: str | None,
+    lead: str,
+    dataset: DatasetAudit | None,
+) -> list[str]:
     parts = [f"# Grounded entailment: {markdown(study.name)}", markdown(study.source), lead]
     parts += ["## Findings", *findings(study)]
     if preset and study.histories:  # The authors' models cannot be trained again.
@@ -133,6 +142,8 @@ def _front(study: Study, blocks: Mapping[str, _Block], preset: str | None, lead:
             f"{_figure(study, 'summary', 'plots')} For a column of a paper: "
             "[this figure](plots/summary.pdf) and [its table](supplement/summary.tex)."
         )
+    if dataset:
+        parts += [f"## {QUESTION}", *dataset_findings(dataset, study)]
     if "leaderboard" in blocks:
         parts += ["## Leaderboard", blocks["leaderboard"].text.removeprefix("**Leaderboard.** ")]
     parts += ["## More", _contents(blocks), markdown(" ".join(study.notes))]
@@ -148,9 +159,17 @@ def _write_page(path: Path, parts: Sequence[str]) -> None:
     write_text(path, "\n\n".join(filter(None, parts)) + "\n")
 
 
-def write_report(study: Study, run: dict[str, Any], folder: Path, lead: str = "") -> None:
+def write_report(
+    study: Study,
+    run: dict[str, Any],
+    folder: Path,
+    lead: str = "",
+    dataset: DatasetAudit | None = None,
+) -> None:
     """Write all but the plots. `lead` is Markdown."""
     tables, further, metrics = paper_tables(study), supplement(study), study.metrics()
+    if dataset:
+        further += dataset_tables(dataset, scored(study, study.blind))
     write_tables(tables, study.source, folder / "tables")
     write_tables(further, study.source, folder / "supplement")
     write_json(folder / "metrics.json", metrics)
@@ -163,4 +182,4 @@ def write_report(study: Study, run: dict[str, Any], folder: Path, lead: str = ""
     blocks = _table_blocks(tables, "tables") | _table_blocks(further, "supplement")
     blocks |= _other_blocks(study, blocks, folder)
     _write_page(folder / _DETAILS, _details(study, blocks))
-    _write_page(folder / "README.md", _front(study, blocks, run.get("preset"), lead))
+    _write_page(folder / "README.md", _front(study, blocks, run.get("preset"), lead, dataset))

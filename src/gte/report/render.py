@@ -1,4 +1,4 @@
-"""A table as Markdown, LaTeX and CSV."""
+"""A table as Markdown, LaTeX, CSV and plain text."""
 
 import csv
 import io
@@ -55,6 +55,17 @@ def as_markdown(table: Table, source: str | None) -> str:
         parts.append(markdown_grid([header, *_body(panels)], _is_text(panels)))
     parts += [escape.markdown(note) for note in (*table.notes, source) if note]
     return "\n\n".join(parts) + "\n"
+
+
+def as_plain_text(table: Table) -> str:
+    """For a terminal. The table must have something to print."""
+    panels = table.printed_panels
+    rows = [[name for panel in panels for name in (*panel.stubs, *panel.headings)], *_body(panels)]
+    columns = []
+    for cells, is_text in zip(zip(*rows, strict=True), _is_text(panels), strict=True):
+        width = max(map(len, cells))
+        columns.append([cell.ljust(width) if is_text else cell.rjust(width) for cell in cells])
+    return "\n".join([table.caption, *map("  ".join, zip(*columns, strict=True)), *table.notes])
 
 
 def _latex_cell(text: str) -> str:

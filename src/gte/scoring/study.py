@@ -61,6 +61,7 @@ class Study:
     controls: dict[str, str] = field(default_factory=dict)  # the same models on shuffled images
     trained_on: frozenset[str] | None = None  # the training split's images, where known
     has_premises: bool = True
+    blind: tuple[str, ...] = ()  # the models that read no image
 
     @property
     def visual(self) -> list[str]:
@@ -229,4 +230,5 @@ def load_study(paths: Paths, audited: bool = False) -> Study:
         hard_from=tuple(name for name in premise_free if name not in visual),
         trained_on=trained_on if task.images else None,
         has_premises=task.premises,
+        blind=tuple(name for name, entry in models.items() if not reads_image(entry)),
     )

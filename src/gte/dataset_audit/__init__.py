@@ -1,0 +1,1 @@
+"""Whether a dataset needs its images: what its text alone gives away."""

@@ -1,0 +1,128 @@
+"""The audit of a dataset as tables, and as a section of a study's report."""
+
+from collections.abc import Iterable
+
+from gte.dataset_audit.answers import CHECKER, Models, answer, strongest_words
+from gte.dataset_audit.evidence import DatasetAudit, Scored
+from gte.dataset_audit.giveaways import FEWEST_PAIRS
+from gte.report.escape import markdown
+from gte.report.gaps import INTERVALS
+from gte.report.leaderboard import dev_accuracy
+from gte.report.table import (
+    BLANK,
+    Cell,
+    Panel,
+    Row,
+    Table,
+    accuracy_cell,
+    count_cell,
+    estimate_cell,
+    p_cell,
+    plain_columns,
+    title_of,
+    with_interval,
+)
+from gte.scoring.comparison import compare
+from gte.scoring.outcomes import Outcomes
+from gte.scoring.study import Study
+
+QUESTION = "Does this dataset need its images?"
+_WORDS_A_LABEL = 8
+
+
+def scored(study: Study, models: Iterable[str]) -> Models:
+    return {
+        title_of(model): Scored(100 * dev_accuracy(study, model), study.outcomes[model]["test"])
+        for model in models
+    }
+
+
+def _percent_cell(value: float | None) -> Cell:
+    return BLANK if value is None else Cell(f"{value:.1f}", value)
+
+
+def _blind(audit: DatasetAudit, study_blind: Models) -> Table:
+    def row(title: str, test: Outcomes, is_check: bool) -> Row:
+        gain = estimate_cell(compare(test, audit.commonest).difference)
+        on_subset = accuracy_cell(test.where(audit.subset.keep)) if is_check else BLANK
+        return Row([title], list(map(with_interval, (accuracy_cell(test), gain, on_subset))))
+
+    rows = [
+        Row(["Chance"], [_percent_cell(100 / len(audit.commonest.labels)), BLANK, BLANK]),
+        Row(["Commonest label"], [with_interval(accuracy_cell(audit.commonest)), BLANK, BLANK]),
+        *(row(title, model.test, False) for title, model in audit.blind.items()),
+        row(CHECKER, audit.subset.check, True),
+        *(row(title, model.test, True) for title, model in study_blind.items()),
+    ]
+    notes = [
+        INTERVALS,
+        "They are not corrected for the number of models.",
+        f"A bag of words is a logistic regression, fitted on {audit.trained_on:,} of the "
+        f"{audit.training_pairs:,} training pairs. [H] reads only the hypothesis.",
+        "[check] learnt from half of those pairs. The model that chose the subset is never scored; "
+        "by default it is a bag of words from the other half.",
+    ]
+    if audit.subset.level is not None:
+        notes.append(
+            f"On the subset's {audit.subset.keep.sum():,} pairs, set accuracies against "
+            f"{audit.subset.level:.1f}%, the most that the choosing model's opinion can give."
+        )
+    panel = Panel("", ["Model"], plain_columns("Test", "Over commonest", "Subset"), rows)
+    return Table("blind_models", "Accuracy (%) without the image.", [panel], [" ".join(notes)])
+
+
+def _words(audit: DatasetAudit) -> Table:
+    rows = [
+        Row(
+            [label, one.word],
+            [
+                _percent_cell(one.usual_share),
+                count_cell(one.pairs),
+                _percent_cell(one.share),
+                p_cell(one.p_holm),
+                count_cell(one.test_pairs),
+                _percent_cell(one.test_share),
+            ],
+        )
+        for label, words in strongest_words(audit, _WORDS_A_LABEL).items()
+        for one in words
+    ]
+    columns = [("Train", name) for name in ("usual (%)", "pairs", "label (%)", "Holm")]
+    columns += [("Test", "pairs"), ("Test", "label (%)")]
+    caption = (
+        "The words of a hypothesis that most clearly point to each label: the label's usual share, "
+        "the pairs that hold the word, and the label's share of those."
+    )
+    note = (
+        f"Holm corrects for every label with each of the {audit.giveaways.words_tested:,} words "
+        f"that {FEWEST_PAIRS} training pairs or more hold. Test had no part in finding the words."
+    )
+    panels = [Panel("", ["Label", "Word"], columns, rows)] if rows else []
+    notes = [note] if rows else ["No word is shown to point to a label.", note]
+    return Table("giveaway_words", caption, panels, notes)
+
+
+def _shared(audit: DatasetAudit) -> Table:
+    rows = [
+        Row(
+            [one.what.capitalize(), f"{one.first} and {one.second}"],
+            [count_cell(one.distinct), count_cell(one.pairs)],
+        )
+        for one in audit.shared
+    ]
+    panel = Panel("", ["What", "Splits"], plain_columns("Shared", "Pairs"), rows)
+    caption = "What two splits share, and the pairs of the second that this concerns."
+    return Table("shared_inputs", caption, [panel], ["Sentences match whatever their case."])
+
+
+def dataset_tables(audit: DatasetAudit, study_blind: Models) -> list[Table]:
+    return [_blind(audit, study_blind), _words(audit), _shared(audit)]
+
+
+def dataset_findings(audit: DatasetAudit, study: Study) -> list[str]:
+    """Markdown paragraphs."""
+    headline, lines = answer(audit, scored(study, study.blind), scored(study, study.visual))
+    parts = [f"**{markdown(headline)}**", "\n".join(f"- {markdown(line)}" for line in lines)]
+    if audit.subset.keep.any():
+        parts.append("`gte audit-data DIR --with-image --out FOLDER` exports that subset.")
+    return parts
