@@ -92,7 +92,6 @@ def test_sharing_a_picture_changes_no_score_and_encodes_it_once(
     encoded.clear()
     assert scores(answerer, asks) == found
     assert sum(encoded) == 2
-    assert "In 9 of 9 answers the choices together have under half" in capsys.readouterr().err
 
 
 def test_a_choice_counts_with_or_without_an_opening():

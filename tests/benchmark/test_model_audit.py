@@ -68,6 +68,16 @@ def test_a_model_that_always_takes_the_first_option_fails_the_control(gte, comma
     assert (entry["reacts"]["flipped"], entry["option_order"]["flipped"]) == (0, 100)
 
 
+def test_answers_that_the_model_would_not_have_given_are_counted(gte, command, squares):
+    def scores(ask):
+        total = 0.49 if ask.image is None else 0.51
+        return (np.log(total / len(ask.choices)),) * len(ask.choices)
+
+    entry = gte.json(*command(FakeAnswerer(scores), squares))
+    assert {name: n for name, n in entry["forced"].items() if n} == {"no_image": 48}
+    assert "In 48 of all 288 answers" in entry["evidence"]
+
+
 def test_a_stopped_audit_resumes_and_pays_for_nothing_twice(gte, command, squares):
     def stopping(ask):
         if len(first.asked) == 50:

@@ -62,7 +62,6 @@ class Likelihoods:
             if word := next((word for word in self.control_words if word in prompt), None):
                 cause = f"the model would take {word} for a control token, in {prompt[:200]!r}."
                 raise UserError(cause, "Remove it from the question or the template.", self.name)
-        astray = 0
         try:
             self.model.to(self.device)
             for image, positions in by_image(asks).items():
@@ -74,16 +73,10 @@ class Likelihoods:
                     if any(map(math.isnan, scores)):
                         cause = "the model gives scores that are not numbers."
                         raise UserError(cause, "Check its weights.", self.name)
-                    astray += sum(map(math.exp, scores)) < 0.5
                     yield position, Answer(scores=scores)
         except torch.OutOfMemoryError:
             remedy = "Use --device cpu, or put the model on a server, for openai:NAME."
             raise UserError("the GPU is too small for it in float32.", remedy, self.name) from None
-        if astray:
-            note(
-                f"In {astray:,} of {len(asks):,} answers the choices together have under half of "
-                "the model's probability. If these are many, try another wording of the prompt."
-            )
 
     def _scores(self, turns: list[Turn], picture: Image.Image | None) -> Iterator[Scores]:
         if picture is not None and len(turns) > 1:

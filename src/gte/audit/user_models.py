@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from gte.artifacts.features import FeatureStore
 from gte.artifacts.foils import foil_map
@@ -18,6 +17,7 @@ from gte.corpus.find_images import survey_images
 from gte.corpus.gold import Gold
 from gte.corpus.pair_file import image_names
 from gte.corpus.prediction_file import PredictionFile, score_column
+from gte.io.images import blank_picture
 from gte.io.unpack import unpacked
 from gte.scoring.comparison import NOISE_GAINS_ON_HARD
 from gte.scoring.outcomes import Outcomes, in_seed_order
@@ -54,10 +54,9 @@ def _by_similarity(features: Path, images: list[str]) -> dict[str, dict[str, str
 
 
 def write_blank(folder: Path) -> Path:
-    """A plain grey picture, which most networks' normalisation brings near to zero."""
     if not (file := folder / "blank.png").exists():
         with replacing(file) as partial:
-            Image.new("RGB", (384, 384), (128, 128, 128)).save(partial, "PNG")
+            blank_picture().save(partial, "PNG")
     return file
 
 

@@ -57,7 +57,9 @@ def _answered(question: Question, answer: Answer, template: str | None) -> Quest
         return replace(question, reply=repr(answer.scores[0]))
     chances = dict(zip(words.values(), softmax(answer.scores).tolist(), strict=True))
     best = list(chances)[int(np.argmax(answer.scores))]
-    return replace(question, answer=best, chances=tuple(chances[x] for x in question.choices))
+    is_forced = template is not None and bool(np.exp(answer.scores).sum() < 0.5)
+    in_order = tuple(chances[x] for x in question.choices)
+    return replace(question, answer=best, chances=in_order, is_forced=is_forced)
 
 
 def _answer_all(
@@ -140,6 +142,12 @@ def audit_model(
         right = [one.answer == one.label for one in _by_thresholds(tuned, found)]
         chosen = asdict(found) | {"n": len(tuned), "accuracy": round(100 * np.mean(right), 4)}
     entry = audit_answers(answered, tags, settings, source.split == "hard")
+    entry["forced"] = {name: sum(x.is_forced for x in own) for name, own in answered.items()}
+    if forced := sum(entry["forced"].values()):
+        entry["evidence"] += (
+            f" In {forced:,} of all {sum(map(len, answered.values())):,} answers the choices "
+            "together have under half of its probability, so another prompt may suit it better."
+        )
     entry["split"] = source.split if source.data.is_dir() else None
     entry["setup"] = {
         "model": {key: without_folders(value) for key, value in answerer.identity.items()},

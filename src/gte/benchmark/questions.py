@@ -37,6 +37,7 @@ class Question:
     reply: str = ""  # as the model gave it
     answer: str = UNPARSED
     chances: tuple[float, ...] = ()  # of each choice
+    is_forced: bool = False  # The model gave all of the choices under half of its probability.
 
     @property
     def is_lettered(self) -> bool:
