@@ -79,7 +79,7 @@ def scores(answerer, asks):
 
 @pytest.mark.parametrize("family", ["idefics3", "llava", "qwen2_vl", "gemma3"])
 def test_sharing_a_picture_changes_no_score_and_encodes_it_once(
-    family, folder_of, asks, monkeypatch, capsys
+    family, folder_of, asks, monkeypatch
 ):
     monkeypatch.setattr("gte.answering.likelihood.BATCH", 2)
     answerer, encoded = open_answerer(f"hf:{folder_of(family)}", device="cpu"), []
