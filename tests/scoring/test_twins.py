@@ -26,6 +26,8 @@ def test_every_model_that_reads_image_features_has_its_twin():
         "siglip": "siglip_text",
         "siglip_hi": "siglip_h",
         "siglip_esim": "siglip_esim_text",
+        "v_cross_encoder": "cross_encoder",
+        "v_cross_encoder_hi": "cross_encoder_h",
     }
     assert set(twins) == {name for name, entry in ENTRIES.items() if entry["foils"] != "none"}
 

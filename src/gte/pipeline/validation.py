@@ -90,8 +90,8 @@ def _check_device(params: Params) -> None:
         note(f"warning: the run will use the CPU. {warning}")
     if device.type == "cpu" and params.preset == "paper":
         note(
-            "warning: preset paper is about to run on the CPU, where all of V-SNLI takes about a "
-            "month of one core's time. Use a GPU, or -S preset=laptop."
+            "warning: preset paper is about to run on the CPU, where all of V-SNLI takes weeks; "
+            "`gte doctor` estimates it. Use a GPU, or -S preset=laptop."
         )
 
 
