@@ -6,6 +6,7 @@ import pytest
 from dvc.repo import Repo
 from projects import Project
 
+from gte.artifacts.plan import FORMAT
 from gte.artifacts.task import Task
 from gte.core.params import Params
 from gte.pipeline.plan import discard_outdated_plans, write_plans
@@ -122,3 +123,11 @@ def test_a_change_to_wordnet_or_to_local_weights_reaches_the_plan(
     discard_outdated_plans(params)
     assert not params.paths.plans.exists()
     assert [name for name, plan in write_plans(params).items() if plan != before[name]] == [stage]
+
+
+def test_a_models_plan_from_release_0_2_is_kept(params, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plan = {"arch": "lstm", "grounding": "none", "settings": {"width": 8}, "seeds": [0]}
+    FORMAT.write_json(params.paths.model_plan("lstm"), plan)
+    discard_outdated_plans(params)
+    assert params.paths.model_plan("lstm").exists()

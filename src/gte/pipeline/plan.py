@@ -126,7 +126,7 @@ def discard_outdated_plans(params: Params) -> None:
             checksums = _tags_plan(params)["checksums"]
         else:
             continue
-        if checksums != plan["checksums"]:
+        if checksums != plan.get("checksums", []):  # Release 0.2's models have none.
             shutil.rmtree(paths.plans)
             return
 
