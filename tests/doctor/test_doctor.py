@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +16,7 @@ from gte.doctor import agreement, examine, machine, networks, size, trial
 from gte.doctor.estimate import duration, side_by_side
 from gte.doctor.shapes import row_shapes
 from gte.layers import encoders
+from gte.models import cross_encoder
 from gte.pipeline.validation import Preset
 from gte.runtime.distributed import World
 
@@ -100,8 +102,43 @@ def test_a_model_that_crashes_is_named_and_left_out(project, gte, monkeypatch):
 def test_a_network_that_is_not_there_is_not_downloaded(project, gte, monkeypatch):
     monkeypatch.setattr(examine, "try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr("gte.pipeline.model_choice.named_in_only", lambda _: ["cross_encoder"])
-    left_out = gte.json("doctor")["estimate"]["left_out"]
-    assert "cross_encoder, whose network is not downloaded yet" in left_out
+    found = gte.json("doctor")
+    estimate, details = found["estimate"], {c["name"]: c["detail"] for c in found["checks"]}
+    assert "hf download distilbert/" in estimate["left_out"][0]
+    assert (estimate["untimed"], estimate["most_seconds"]) == (["cross_encoder"], None)
+    assert "memory" not in details
+    assert details["disk"].endswith("That leaves out cross_encoder.")
+    assert gte("doctor") == 0
+    assert "takes an estimated" not in gte.out
+
+
+def test_a_transformer_is_timed_on_one_piece_for_each_word(project, gte, monkeypatch):
+    spec, counts, read = spec_of("cross_encoder"), [], cross_encoder.Model.read
+
+    def counting(model, texts):
+        for pair in texts:
+            counts.append((len(model.tokenizer.encode(*pair)), len(" ".join(pair).split()) + 3))
+        return read(model, texts)
+
+    monkeypatch.setattr("gte.pipeline.model_choice.named_in_only", lambda _: ["cross_encoder"])
+    monkeypatch.setattr(examine, "read_spec", lambda *_: spec)
+    monkeypatch.setattr(cross_encoder.Model, "read", counting)
+    assert gte("doctor") == 0
+    pieces, words = zip(*counts, strict=True)
+    assert pieces == words
+
+
+def test_outside_a_project_it_needs_no_data(project, gte, monkeypatch):
+    Path("params.yaml").unlink()
+    monkeypatch.setattr(examine, "why_not", lambda params, name, task: name != "lstm")
+    assert gte.json("doctor", "--device", "cpu")["dataset"] == "vsnli"
+
+
+@pytest.mark.parametrize("section", ["models", "presets"])
+def test_an_emptied_section_is_named(section, project, gte):
+    file = Path("params.yaml")
+    file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | {section: None}))
+    assert f"{section} holds no settings" in gte.error("doctor")
 
 
 def test_memory_says_how_many_jobs_fit():

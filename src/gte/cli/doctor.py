@@ -6,20 +6,23 @@ from typing import Any
 
 import gte.runtime.quick_start  # noqa: F401
 from gte.cli.output import show
-from gte.core.params import FILE, Params, unknown
+from gte.core.params import FILE, Params
 from gte.doctor.estimate import duration
 from gte.doctor.examine import Findings, examine
+from gte.doctor.size import VSNLI
 from gte.pipeline.model_validation import check_models
 from gte.pipeline.project import shipped_file
+from gte.pipeline.validation import check_keys
 
 
 def _params(arguments: Namespace) -> Params:
     """This project's, or elsewhere those that `gte init` would write, under the flags."""
     params = Params.read(FILE if FILE.exists() else shipped_file(FILE.name))
+    if not FILE.exists():  # There is no demo to read.
+        params.values["dataset"] = VSNLI
     for key in ("preset", "dataset", "data_root", "device"):
         params.values[key] = getattr(arguments, key) or params.get(key)
-    if params.preset not in params.get("presets"):
-        raise unknown("preset", params.preset, params.get("presets"))
+    check_keys(params)
     check_models(params)
     return params
 
@@ -36,6 +39,7 @@ def _estimate(found: Findings) -> tuple[dict[str, Any], list[str]]:
         "features": {stage: one.seconds for stage, one in found.features.items()},
         "models": {name: asdict(one) for name, one in found.models.items()},
         "assumptions": found.assumptions,
+        "untimed": found.untimed,
         "left_out": found.left_out,
     }
     rows = {stage: duration(one.seconds) for stage, one in found.features.items()}
@@ -43,11 +47,15 @@ def _estimate(found: Findings) -> tuple[dict[str, Any], list[str]]:
         epochs = " to ".join(map(str, dict.fromkeys((one.fewest_epochs, one.most_epochs))))
         how = f"{one.seeds} × {epochs} epochs of {duration(one.epoch)}"
         rows[name] = f"{_span(one.least, one.most):<20}  {how}"
+    total = f"The study takes an estimated {_span(least, most)}."
+    if found.untimed:
+        total = f"There is no estimate of the whole study without {', '.join(found.untimed)}."
+        result |= {"least_seconds": None, "most_seconds": None}
     return result, [
         "",
         *(f"  {name:<24}{row}" for name, row in rows.items()),
         "",
-        f"The study takes an estimated {_span(least, most)}.",
+        total,
         *found.assumptions,
         f"Left out: {'; '.join(found.left_out)}.",
     ]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +11,7 @@ import psutil
 import torch
 from huggingface_hub import try_to_load_from_cache
 
-from gte.artifacts.pretrained import WEIGHTS
+from gte.artifacts.pretrained import CONFIG, TOKENIZER, WEIGHTS
 from gte.core.console import progress
 from gte.core.errors import UserError
 from gte.core.params import Params
@@ -55,7 +55,12 @@ class Findings:
     models: dict[str, ModelTime] = field(default_factory=dict)
     lanes: int = 1  # trainings that advance at full speed together
     assumptions: list[str] = field(default_factory=list)
+    untimed: list[str] = field(default_factory=list)  # models and stages that the study runs
     left_out: list[str] = field(default_factory=list)
+
+    def skip(self, name: str, why: str) -> None:
+        self.untimed.append(name)
+        self.left_out.append(f"{name}, {why}")
 
     @property
     def seconds(self) -> tuple[float, float]:
@@ -67,11 +72,12 @@ class Findings:
         )
 
 
-def _must_download(spec: Spec) -> bool:
+def _to_download(spec: Spec) -> str | None:
     values = spec.settings.model_dump()
     if "network" not in values or values.get("weights"):
-        return False
-    return not isinstance(try_to_load_from_cache(values["network"], WEIGHTS), str)
+        return None
+    is_cached = isinstance(try_to_load_from_cache(values["network"], WEIGHTS), str)
+    return None if is_cached else values["network"]
 
 
 class _Examination:
@@ -105,7 +111,7 @@ class _Examination:
         except RuntimeError as error:  # PyTorch's, such as a lack of memory or of a kernel
             cause = str(error).strip().partition("\n")[0]
             self.found.checks.append(Check(name, False, f"It fails on {self.device}: {cause}"))
-            self.found.left_out.append(f"{name}, which failed")
+            self.found.skip(name, "which failed")
 
     def time_features(self) -> None:
         for stage in self.stages:
@@ -117,7 +123,9 @@ class _Examination:
             self.found.left_out.append("DETR's transformer, since only its ResNet is timed")
 
     def _try_model(self, name: str, spec: Spec, folder: Path) -> None:
-        trial = Trial(spec, self.size, self.shapes, folder)
+        reads_pieces = self.size.synthetic and hasattr(spec.settings, "network")
+        pairs = size.in_whole_pieces(self.size) if reads_pieces else self.size
+        trial = Trial(spec, pairs, self.shapes, folder)
         bfloat16 = uses_bfloat16(self.params.get("precision"), self.device)
         repeat_for = _SECONDS_OF_STEPS / max(3, len(self.running))
         self.measured[name] = measured = trial.measure(World(self.device), bfloat16, repeat_for)
@@ -129,8 +137,9 @@ class _Examination:
     def try_models(self) -> None:
         for name in progress(self.running, "timing", "model"):
             spec = read_spec(self.params, name)
-            if _must_download(spec):
-                self.found.left_out.append(f"{name}, whose network is not downloaded yet")
+            if network := _to_download(spec):
+                command = f"hf download {network} {WEIGHTS} {CONFIG} {TOKENIZER}"
+                self.found.skip(name, f"whose network is not downloaded yet (`{command}`)")
                 continue
             with TemporaryDirectory() as folder, self._attempt(name):
                 self._try_model(name, spec, Path(folder))
@@ -201,6 +210,7 @@ class _Examination:
         self.found.assumptions += [
             f"{self.params.paths.dataset} has {self.size.pairs['train']:,} training pairs and "
             f"{self.size.images:,} images. Steps are timed on {whose}, with random features.",
+            "Feature networks are timed in float32.",
             "The lower figure has early stopping end each training as soon as it can; the upper "
             "has every epoch run.",
             sharing,
@@ -236,6 +246,9 @@ def examine(params: Params, jobs: int | None) -> Findings:
     examination.time_features()
     if examination.differences:
         found.checks.append(examination.check_agreement())
-    found.checks += [machine.disk(examination.disk_needs()), *examination.check_memory()]
+    room = [machine.disk(examination.disk_needs())]
+    room += examination.check_memory() if examination.measured else []
+    gap = f" That leaves out {', '.join(found.untimed)}." if found.untimed else ""
+    found.checks += [replace(check, detail=check.detail + gap) for check in room]
     examination.describe()
     return found

@@ -1,6 +1,6 @@
 """How large a dataset is, with training pairs to take steps on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -54,6 +54,13 @@ def of_vsnli() -> Size:
     sample["image_id"] = sample.index.astype(str)
     images = _VSNLI_IMAGES, _FLICKR_SIZE
     return Size(_VSNLI_PAIRS, *images, sentences, rows, words, VECTOR_WIDTH, sample, True, Task())
+
+
+def in_whole_pieces(size: Size) -> Size:
+    """A tokenizer cuts an invented word into three pieces, and leaves most real ones whole."""
+    columns = ("premise_tokens", "hypothesis_tokens")
+    initials = {c: size.sample[c].str.replace(r"\B\w+", "", regex=True) for c in columns}
+    return replace(size, sample=size.sample.assign(**initials))
 
 
 def of_folder(folder: Path, settings: DataSettings) -> Size:

@@ -58,7 +58,7 @@ def _check_dataset(params: Params) -> None:
         raise unknown("dataset", paths.dataset, (name for name in folders if not is_clutter(name)))
 
 
-def _check_keys(params: Params) -> None:
+def check_keys(params: Params) -> None:
     """`-S +key=value` adds any key, and one that nothing reads must not pass in silence."""
     known = (*KEYS, *OPTIONAL_KEYS, *SECTIONS)
     for key in params.values:
@@ -96,7 +96,7 @@ def _check_device(params: Params) -> None:
 
 
 def validate(params: Params) -> None:
-    _check_keys(params)
+    check_keys(params)
     _check_dataset(params)
     _ = params.threads  # Reading it checks it.
     _check_device(params)
