@@ -320,3 +320,15 @@ def test_the_audit_of_the_dataset_is_a_section_that_keeps_words_as_text(study, t
     assert blind.index[-2:].tolist() == ["LSTM", "ESIM"]
     on_subset = study.outcomes["esim"]["test"].right[:, words == "plain"].mean()
     assert blind.loc["ESIM", "Subset"] == pytest.approx(100 * on_subset, abs=0.005)
+
+
+def test_a_loss_with_no_image_is_not_offered_as_the_images_help(study):
+    def warns(audits):
+        notes = [note for t in audit_tables(replace(study, audits=audits)) for note in t.notes]
+        return "does not show that the image helps" in " ".join(notes)
+
+    audits = audit_foils(study)
+    assert not warns(audits)
+    swaps = audits["v_lstm"]["swaps"]
+    swaps["no_image"] = swaps["least_similar"]
+    assert warns(audits)

@@ -131,6 +131,11 @@ def _swaps(audits: Mapping[str, Any], split: str) -> Table:
         "share of predictions that flip."
     )
     notes = [_intervals(audits), *_stand_ins(audits)]
+    if any("no_image" in entry["swaps"] for entry in audits.values()):
+        notes.append(
+            "No image is features of zero. Such input, like a blank image, may be new to a model, "
+            "so a loss under it does not show that the image helps."
+        )
     return Table("swaps", caption, [filled_panel(["Model"], rows)], notes)
 
 
