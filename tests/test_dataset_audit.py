@@ -156,6 +156,10 @@ def test_a_given_selector_is_held_to_the_level(gte, tmp_path):
     assert gte("audit-data", folder, "--selector", file, "--out", tmp_path / "subset") == 0
     assert "Not throughout" not in gte.out
     assert gte.json("score", file, "--data", tmp_path / "subset")["overall"] == 50
+    answers[["pair_id", "prediction"]][2:].to_csv(file, index=False)
+    message = gte.error("audit-data", folder, "--selector", file)
+    assert "2 test pairs have no prediction" in message
+    assert "--partial" not in message
 
 
 def test_a_few_pairs_that_the_text_solves_leave_no_subset(gte, tmp_path):
@@ -165,6 +169,8 @@ def test_a_few_pairs_that_the_text_solves_leave_no_subset(gte, tmp_path):
     found = gte.json("audit-data", folder, "--selector", tmp_path / "p", "--out", tmp_path / "out")
     assert found["subset"] == {"n": 0, "level": None, "check": None}
     assert "is not written" in gte.err
+    assert gte("audit-data", folder) == 0
+    assert "No word is tested" in gte.out
     assert {one["what"]: one["distinct"] for one in found["shared"]} == {
         "images": 0,
         "hypotheses": 2,

@@ -61,7 +61,13 @@ def test_a_saved_model_needs_no_pretrained_files_and_notices_damage_to_its_own(t
 
 @pytest.mark.parametrize(
     "network",
-    ["facebook/bart-large-mnli", "cross-encoder/nli-roberta-base", "sentence-transformers/all"],
+    [
+        "facebook/bart-large-mnli",
+        "cross-encoder/nli-roberta-base",
+        "sentence-transformers/all",
+        "someone/bert_snli_base",
+        "someone/mnli2",
+    ],
 )
 def test_a_checkpoint_that_has_seen_nli_is_refused(network):
     with pytest.raises(UserError, match="trained on SNLI or MultiNLI"):

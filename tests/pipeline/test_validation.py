@@ -66,3 +66,12 @@ def test_settings_that_are_nested_too_deeply_get_a_message(tmp_path):
     (tmp_path / "params.yaml").write_text("models: " + "[" * 1000 + "]" * 1000)
     with pytest.raises(UserError, match="nested too deeply"):
         Params.read(tmp_path / "params.yaml")
+
+
+@pytest.mark.parametrize("weights", ["absent", __file__])
+def test_a_running_transformers_weights_must_be_a_folder(params, weights):
+    params.get("settings", "cross_encoder", "quick")["weights"] = weights
+    validate(params)
+    params.values["only"] = ["cross_encoder"]
+    with pytest.raises(UserError, match="are not a folder"):
+        validate(params)

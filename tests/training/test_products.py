@@ -43,3 +43,16 @@ def test_only_amd_with_avx_512_takes_them(processor, routed, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: processor)
     monkeypatch.setattr(products, "route_products", lambda: "routed")
     assert bool(products.use_fastest_products.__wrapped__()) == routed
+
+
+@pytest.mark.parametrize("batch", [(), (0,), (2,)])
+def test_empty_strided_and_broadcast_operands(batch, monkeypatch):
+    monkeypatch.setattr(products, "_HEAVY", 1)
+    torch.manual_seed(0)
+    a, b = torch.randn(*batch, 5, 14)[..., ::2], torch.randn(*batch, 1, 6).expand(*batch, 7, 6)
+    bias = torch.randn(6)
+    library = products.use_fastest_products() or products.route_products()
+    with torch.inference_mode():
+        found = (torch.baddbmm if batch else torch.addmm)(bias, a, b)
+    del library
+    assert_close(found, (a.double() @ b.double() + bias).float())

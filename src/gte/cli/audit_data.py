@@ -8,7 +8,7 @@ import pandas as pd
 from gte.artifacts.task import Task
 from gte.cli.output import show
 from gte.core.console import note
-from gte.core.errors import Faults, UserError
+from gte.core.errors import Faults, UserError, examples
 from gte.corpus.dataset import Dataset
 from gte.corpus.prepare import join_files, read_files
 from gte.dataset_audit.answers import answer, as_json, describe_subset
@@ -16,6 +16,7 @@ from gte.dataset_audit.evidence import SPLITS, audit_dataset
 from gte.dataset_audit.export import write_subset
 from gte.report.dataset_tables import QUESTION, dataset_tables
 from gte.report.render import as_plain_text
+from gte.scoring.outcomes import Outcomes
 from gte.scoring.selection import Selection
 
 
@@ -55,6 +56,21 @@ def _read(dataset: Dataset, with_image: bool) -> tuple[dict[str, pd.DataFrame], 
     return splits, Task(dataset.labels(*files.values()), test.offers_premises(dataset.layout))
 
 
+def _selector(arguments: Namespace, needed: "pd.Series[str]") -> Outcomes:
+    """Read as partial, or the remedy for missing pairs would be an option that is not here."""
+    selection = Selection(
+        arguments.folder, with_image=arguments.with_image, partial=True, labels=arguments.labels
+    )
+    (selector,) = selection.outcomes(arguments.selector)
+    if missing := needed[~needed.isin(selector.pairs["pair_id"])].tolist():
+        raise UserError(
+            f"{len(missing):,} test pairs have no prediction: {examples(missing, 3)}.",
+            "Predict them. For the pipeline's predictions, pass --with-image.",
+            arguments.selector,
+        )
+    return selector
+
+
 def audit_data(arguments: Namespace) -> None:
     folder, out = arguments.folder, arguments.out
     _check_places(folder, out)
@@ -62,8 +78,7 @@ def audit_data(arguments: Namespace) -> None:
     splits, task = _read(dataset, arguments.with_image)
     selector = None
     if arguments.selector:
-        selection = Selection(folder, with_image=arguments.with_image, labels=arguments.labels)
-        (selector,) = selection.outcomes(arguments.selector)
+        selector = _selector(arguments, splits["test"]["pair_id"])
     audit = audit_dataset(splits, task, selector)
     headline, lines = answer(audit, {}, {})
     pairs = "pairs that have an image" if arguments.with_image else "labelled pairs"

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from gte.dataset_audit.evidence import ALL_WORDS, HYPOTHESIS_WORDS, DatasetAudit, Scored
-from gte.dataset_audit.giveaways import Giveaway
+from gte.dataset_audit.giveaways import FEWEST_PAIRS, Giveaway
 from gte.scoring.bootstrap import Estimate, estimate
 from gte.scoring.comparison import compare
 from gte.scoring.outcomes import Outcomes
@@ -74,6 +74,8 @@ def strongest_words(audit: DatasetAudit, each: int) -> dict[str, list[Giveaway]]
 
 def _words(audit: DatasetAudit) -> str:
     tested, found = audit.giveaways.words_tested, {one.word for one in audit.giveaways.found}
+    if not tested:
+        return f"No word is tested, since none is in {FEWEST_PAIRS} training hypotheses."
     if not found:
         return f"None of the {tested:,} words tested is shown to give a label away."
     listed = "; ".join(

@@ -30,7 +30,7 @@ from gte.layers.dropout import Dropout
 from gte.layers.image_matches import Standard, image_matches, match_count, unit_images, unit_vectors
 
 _FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta")
-_TRAINED_ON_NLI = re.compile(r"nli\b|\bnli|^sentence-transformers/", re.IGNORECASE)
+_TRAINED_ON_NLI = re.compile(r"nli(?![a-z])|(?<![a-z])nli|^sentence-transformers/", re.IGNORECASE)
 _MOST_PIECES = 512
 # Adam moves each weight by about the learning rate, which is tiny to suit the pretrained ones.
 _SPEED_OF_MATCHES = 30

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import field_validator
 
+from gte.artifacts.pretrained import WEIGHTS
 from gte.core.errors import UserError
 from gte.core.params import FILE, Params, Section, parse, unknown
 from gte.core.schema import Grounding
@@ -111,6 +112,11 @@ def _check_model(params: Params, name: str) -> None:
             f"Set its features to {features} and its foils to {foils}.",
             FILE,
         )
+    # Given a file, transformers would load the one of the usual name beside it.
+    weights = getattr(spec.settings, "weights", None)
+    if weights and not weights.is_dir() and name in switched_on(params):
+        cause = f"the weights of {name}, {weights}, are not a folder."
+        raise UserError(cause, f"Name the folder that holds its {WEIGHTS}.", FILE)
     seeds = spec.settings.seeds or []
     if len(set(seeds)) < len(seeds):
         raise UserError(f"the seeds of {name} repeat.", "List each once.", FILE)

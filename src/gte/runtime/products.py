@@ -24,7 +24,7 @@ def onednn_product(a: Tensor, b: Tensor) -> Tensor:
 
 
 def _is_heavy(a: Tensor, b: Tensor) -> bool:
-    few = a.dim() == 2 or len(a) <= _MOST_IN_A_BATCH
+    few = a.dim() == 2 or 0 < len(a) <= _MOST_IN_A_BATCH
     return (
         few and a.dtype == b.dtype == torch.float32 and a.shape[-2:].numel() * b.shape[-1] >= _HEAVY
     )
