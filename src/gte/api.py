@@ -85,6 +85,9 @@ def _outcomes(
     files = [Path(one) for one in sources if not isinstance(one, pd.DataFrame)]
     if len(files) < len(sources):
         raise UserError("a data frame needs its dataset.", "Pass the dataset's folder as data.")
+    if split != "test" or with_image or labels is not None or seed is not None:
+        cause = "split, with_image, labels and seed are for a dataset's folder."
+        raise UserError(cause, "Pass one as data, or leave them out.")
     return Results(path, partial).outcomes(*files)[0]
 
 

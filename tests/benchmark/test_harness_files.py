@@ -4,6 +4,7 @@ import base64
 import json
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from invented_benchmark import (
@@ -51,8 +52,61 @@ def test_a_swapped_benchmark_goes_through_its_harness_to_a_verdict(gte, tmp_path
     assert (entry["option_order"]["accuracy"], entry["option_order"]["n"]) == (100, 48)
     assert "--reordered" in gte.error(*command[:2], results["reordered"], *command[3:])
     if form != "parquet":
-        assert "no random swap" in gte.error(*command[:2], results["blank"])
-        assert "original images first" in gte.error("audit", command[2], results["original"])
+        for found, files in (
+            ("blank", [command[1], results["blank"]]),
+            ("blank", [results["blank"], command[2]]),
+            ("random", [command[2], results["original"]]),
+            ("no_image", [*command[1:3], "--blank", results["no_image"]]),
+        ):
+            assert f"a result for {found}," in gte.error("audit", *files)
+
+
+def write_results(path, replies):
+    rows = {"index": range(len(replies)), "question": "Is it?", "prediction": replies}
+    pd.DataFrame(rows).assign(answer=["yes", "no"] * (len(replies) // 2)).to_csv(path, index=False)
+    return path
+
+
+def test_unparsed_replies_cannot_earn_the_verdict(gte, tmp_path):
+    right, failed = ["yes", "no"] * 10, ["Failed to obtain answer via API."] * 20
+    own = write_results(tmp_path / "own.csv", right * 2)
+    entry = gte.json("audit", own, write_results(tmp_path / "a.csv", right + failed))
+    assert (entry["verdict"], entry["benefits"]["random"]["gain"]) == ("inconclusive", 50)
+    assert "can be read cost 0.00" in entry["evidence"]
+    entry = gte.json("audit", own, write_results(tmp_path / "b.csv", right[::-1] + failed))
+    assert entry["verdict"] == "uses_image"
+
+
+def test_a_verdict_gives_the_p_that_disputes_its_interval(gte, tmp_path):
+    right = ["yes", "no"] * 30
+    swapped = write_results(tmp_path / "swapped.csv", [*right[1:6], *right[5:]])
+    entry = gte.json("audit", write_results(tmp_path / "own.csv", right), swapped)
+    assert entry["benefits"]["random"]["ci"][0] > 0
+    assert f"but p = {2 / 2**5:.2g})" in entry["evidence"]
+    with pytest.raises(api.UserError, match="for a dataset's folder"):
+        api.score(swapped, split="hard")
+
+
+def test_what_was_shown_is_read_from_the_results_and_not_from_their_benchmark(gte, tmp_path):
+    benchmark = write_tsv(tmp_path / "b.tsv", questions(4))
+    files = gte.json("swaps", "--data", benchmark, "--out", tmp_path / "s", "--swaps", 1)["files"]
+    results = [tmp_path / "own.csv", tmp_path / "swapped.csv"]
+    for file in results:
+        pd.DataFrame({"index": range(100, 108), "prediction": "A"}).to_csv(file, index=False)
+    assert gte.json("audit", *results, "--data", files["original"])["n"] == 8
+
+
+def test_parquet_columns_keep_their_types_and_hide_no_second_picture(gte, tmp_path):
+    def command(name, **further):
+        row = {"question": "How many?", "A": 1, "B": 2, "answer": "A"} | further
+        rows = [row | {"photo": {"bytes": png("red", 9 + n), "path": ""}} for n in range(2)]
+        pq.write_table(pa.Table.from_pylist(rows), file := tmp_path / f"{name}.parquet")
+        return "swaps", "--data", file, "--out", tmp_path / name
+
+    moved = pq.read_table(gte.json(*command("numbers"))["files"]["reordered"]).to_pylist()[0]
+    assert (moved["A"], moved["B"], moved["answer"]) == (2, 1, "B")
+    assert "every option as text" in gte.error(*command("mixed", B="two"))
+    assert "has 2 images" in gte.error(*command("two", crop={"bytes": png("red", 5), "path": ""}))
 
 
 def test_results_are_scored_and_compared_by_any_column_with_no_dataset(gte, tmp_path):

@@ -10,6 +10,7 @@ from builders import DEMO
 from invented_benchmark import FakeAnswerer, looking, png, questions, write_tsv
 
 from gte.benchmark import audit_folder
+from gte.benchmark.one_page import data_words
 from gte.benchmark.thresholds import choose_thresholds
 
 
@@ -101,6 +102,13 @@ def test_unparsed_replies_are_counted_and_nonsense_stops_early(gte, command, squ
     message = gte.error(*command(nonsense, squares), "--cache", tmp_path / "other")
     assert "'lorem ipsum'" in message
     assert len(nonsense.asked) < 30
+
+
+def test_rows_that_are_left_out_are_counted_beside_the_results(gte, command, tmp_path):
+    first, *rest = questions(4)
+    file = write_tsv(tmp_path / "b.tsv", [first | {"answer": "F"}, *rest])
+    entry = gte.json(*command(FakeAnswerer(by_looking), file), "--partial")
+    assert data_words(entry).endswith("are left out: 1.")
 
 
 def test_a_users_prompt_is_filled_and_recorded(gte, command, tmp_path):

@@ -24,6 +24,10 @@ YES_NO = Question("1", "Does it?", "yes", ("no", "yes"))
         ("unparsed", ["The answer is A. No, the answer is B.", "<think>The answer is A.", "A.D."]),
         ("unparsed", ["The answer is not A.", "An incorrect answer is A.", "A and C are right"]),
         ("unparsed", ["The wrong answer is A.", "B is wrong.", "Failed to obtain answer via API."]),
+        ("unparsed", ["(A) is wrong. (B) is right.", "(A) is not correct", "A. No. B. Yes."]),
+        ("unparsed", ["A) A photoshoot B) a dog", "A (or B)", "The answer is (A) or maybe (B)"]),
+        ("unparsed", ["I cannot say whether the answer is A."]),
+        ("B", ["B. It stands near point A. It barks."]),
     ],
 )
 def test_a_letter_is_read_only_where_it_is_plainly_the_answer(answer, replies):
@@ -56,6 +60,11 @@ def test_options_inside_a_question_are_found_and_replaced(text):
     assert split_options(with_options(text, "pqr")) == ("Is plan A: good?", tuple("pqr"))
 
 
+def test_signs_in_an_option_are_not_taken_for_markdown():
+    question = Question("1", "What?", "A", tuple("ABC"), ("$5", "2*3", "23"))
+    assert [parse(x, question) for x in ("$5", "2*3", "B. 2*3")] == ["A", "unparsed", "B"]
+
+
 def test_lines_below_the_options_are_the_last_ones_unless_they_instruct():
     assert split_options("Q\nOptions: A: x, B: if y:\nz") == ("Q", ("x", "if y:\nz"))
     assert split_options("Q\nA. x\nB. y\nAnswer briefly.") == ("Q\nAnswer briefly.", ("x", "y"))
@@ -71,5 +80,7 @@ def test_options_move_with_their_gold_unless_their_place_is_their_sense():
     assert found.options in [(*"yzx", "All of the above"), (*"zxy", "All of the above")]
     assert found.options["ABCD".index(found.label)] == "x"
     assert moved("x", "y", "nan", "nan").options == ("y", "x", "nan", "nan")
+    for last in ("None", "N/A", "All of above"):
+        assert moved("x", "y", last).options == ("y", "x", last)
     assert moved("x", "y", "Both A and B", "z") is None
     assert moved("x", "x", "y", "z") is None

@@ -45,9 +45,11 @@ def _points(value: float) -> str:
 
 def _facts(loss: Loss) -> str:
     change, low, high = (f"{round(-x, 2) + 0:+.2f}" for x in (loss.mean, loss.high, loss.low))
+    is_disputed = (loss.low > 0 or loss.high < 0) != (loss.p_value < ALPHA)
+    test = f", but p = {loss.p_value:.2g}" if is_disputed else ""
     return (
         f"random swaps change {loss.flipped:.1f}% of its predictions on {loss.n:,} pairs, and its "
-        f"accuracy by {change} points (95% interval {low} to {high})"
+        f"accuracy by {change} points (95% interval {low} to {high}{test})"
     )
 
 

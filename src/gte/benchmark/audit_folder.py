@@ -57,7 +57,8 @@ def _page(model: str, audit: ModelAudit, by: list[str]) -> Page:
             continue
         replies = [one.reply for one in questions]
         models.append(Model(name, title, as_outcomes(questions, labels), replies=replies))
-    twin = NO_IMAGE if NO_IMAGE in answered else BLANK
+    blind = [name for name in (NO_IMAGE, BLANK) if name in answered]
+    twin = min(blind, key=lambda name: len(unparsed(answered[name])))  # A refusal shows no help.
     models[0] = replace(models[0], twin=twin, verdict=audit.entry["evidence"])
     tags = groups(original, by).values()
     return Page(

@@ -14,7 +14,7 @@ from PIL import Image
 from gte.artifacts.image_list import Picture
 from gte.benchmark.question_file import QuestionFile, each_row
 from gte.benchmark.questions import Question
-from gte.benchmark.sheet import as_list, as_text, read_sheet
+from gte.benchmark.sheet import Sheet, as_list, as_text, read_sheet
 from gte.core.errors import UserError, examples
 from gte.core.files import replacing
 from gte.io.images import ENDINGS, picture_size
@@ -28,10 +28,18 @@ def is_path(cell: Any) -> bool:
     return isinstance(cell, str) and cell[-6:].lower().endswith(ENDINGS)  # Base64 has no dot.
 
 
+def _holds_images(sheet: Sheet, column: str) -> bool:
+    """Under any name, a picture that stayed in place could give the answer away."""
+    cells = (row.get(column) for row in sheet.rows.values())
+    items = (one for cell in cells for one in (cell if isinstance(cell, list) else [cell]))
+    is_named = bool(re.fullmatch(r"images?|image\d+", plain(column)))
+    return is_named or any(isinstance(one, dict) and "bytes" in one for one in items)
+
+
 class Benchmark:
     def __init__(self, path: Path, partial: bool = False) -> None:
         self.sheet = read_sheet(path)
-        names = [x for x in self.sheet.names if re.fullmatch(r"images?|image\d+", plain(x))]
+        names = [name for name in self.sheet.names if _holds_images(self.sheet, name)]
         self.image_columns = names or [*filter(None, [self.sheet.name_of.get("image_path")])]
         if not self.image_columns:
             cause = f"no column named image or image_path; it has {examples(self.sheet.names, 12)}."
@@ -48,7 +56,8 @@ class Benchmark:
         row = self.sheet.rows[line]
         cells = [(x, one) for x in self.image_columns for one in as_list(row.get(x)) if one != ""]
         if len(cells) > 1:
-            raise UserError(SEVERAL.format(len(cells)), "Remove the row.")
+            columns = examples(dict.fromkeys(column for column, _ in cells))
+            raise UserError(SEVERAL.format(len(cells)), f"Keep one (see {columns}).")
         if not cells:
             raise UserError("the question has no image.", "Add one.")
         return cells[0]

@@ -7,9 +7,11 @@ import numpy as np
 
 from gte.audit.entry import Entry, Evidence, audit_entry
 from gte.audit.user_models import ORIGINAL
+from gte.audit.verdict import INCONCLUSIVE, USES
 from gte.benchmark.options import letter_in, reordered
 from gte.benchmark.questions import UNPARSED, Question, as_outcomes, labels_of
 from gte.core.errors import UserError, examples
+from gte.report.table import p_claim
 from gte.swaps.plans import BLANK, NO_IMAGE, AuditSettings, random_swaps
 from gte.tagging.tags import Tags
 
@@ -46,6 +48,18 @@ def _under_first_letters(moved: Sequence[Question], original: Sequence[Question]
     return [replace(first[x.id], answer=letter_in(first[x.id], x, x.answer)) for x in moved]
 
 
+def _without_unparsed(
+    original: Sequence[Question], swaps: Sequence[Sequence[Question]], settings: AuditSettings
+) -> Entry:
+    """The audit in which a swap changes nothing unless both replies name an answer."""
+    labels, evened = labels_of(original, *swaps), []
+    for swap in swaps:
+        both = zip(original, swap, strict=True)
+        kept = [own if UNPARSED in (own.answer, other.answer) else other for own, other in both]
+        evened.append(as_outcomes(kept, labels))
+    return audit_entry(Evidence(as_outcomes(original, labels), evened), settings)
+
+
 def audit_answers(
     answered: Conditions, groups: Mapping[str, Tags], settings: AuditSettings, is_hard: bool = False
 ) -> Entry:
@@ -66,6 +80,15 @@ def audit_answers(
     entry["unparsed"] = {name: len(unparsed(questions)) for name, questions in answered.items()}
     if count := sum(entry["unparsed"][name] for name in (ORIGINAL, *random)):
         total = len(original) * (1 + len(random))
+        fair = _without_unparsed(original, [answered[name] for name in random], settings)
+        if entry["verdict"] == USES != fair["verdict"]:  # A failed run would look like a gain.
+            gain, rest = entry["benefits"]["random"], fair["benefits"]["random"]
+            entry["verdict"] = INCONCLUSIVE
+            entry["evidence"] = (
+                f"Random swaps cost {gain['gain']:.2f} points, but changes between answers that "
+                f"can be read cost {rest['gain']:.2f} (95% interval {rest['ci'][0]:.2f} to "
+                f"{rest['ci'][1]:.2f}, {p_claim(rest['p_value'])}), which shows no benefit."
+            )
         entry["evidence"] += (
             f" {count:,} of the {total:,} replies behind this name no answer, and count as wrong."
         )

@@ -156,6 +156,7 @@ def audit_model(
         "with_image": source.with_image,
         "limit": source.limit,
         "drawn_from": sample.total,
+        "left_out": sample.left_out,
         "images": len(sample.pictures),
         "seed": settings.seed,
         "prompt": template,

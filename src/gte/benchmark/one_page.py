@@ -51,7 +51,15 @@ def data_words(entry: Entry) -> str:
     if entry["n"] < setup["drawn_from"]:
         amount = f"a random {entry['n']:,} (seed {setup['seed']}) of the {setup['drawn_from']:,}"
     words = f"Data: {amount} {noun} of {whole}{having}, on {setup['images']:,} pictures."
+    if setup["left_out"]:
+        words += f" Further rows that could not be used, and are left out: {setup['left_out']:,}."
     return f"{words} {setup['notice']}".strip()
+
+
+def _unparsed(entry: Entry, condition: str) -> tuple[int, int]:
+    """The replies that name no answer, and all of them."""
+    counts = [count for name, count in entry["unparsed"].items() if name.startswith(condition)]
+    return sum(counts), len(counts) * entry["n"]
 
 
 def _plot(entry: Entry, file: Path) -> None:
@@ -66,6 +74,9 @@ def _plot(entry: Entry, file: Path) -> None:
             low, high = zip(*(gain["ci"] for gain in gains), strict=True)
             axes.hlines(rows, low, high, colour, linewidth=1)
             values, label = [gain["gain"] for gain in gains], f"Over {TITLES[name].lower()}"
+            unread, replies = _unparsed(entry, name)
+            if unread:  # The plot may be shown without the table.
+                label += f"\n({unread:,} of {replies:,} unparsed)"
             axes.plot(values, rows, marker, color=colour, markersize=4, label=label)
         for row in range(0, len(parts), 2):
             axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
@@ -84,9 +95,8 @@ def _gain_text(effect: Entry) -> str:
 
 
 def _conditions_table(entry: Entry) -> str:
-    def unread(start: str) -> str:
-        counts = [count for name, count in entry["unparsed"].items() if name.startswith(start)]
-        return f"{sum(counts):,} of {len(counts) * entry['n']:,}"
+    def unread(condition: str) -> str:
+        return "{:,} of {:,}".format(*_unparsed(entry, condition))
 
     rows = [["Shown", "Accuracy (%)", "Gain from the right image", "p", "Flips (%)", "Unparsed"]]
     rows.append(["Its own image", f"{entry['accuracy']:.1f}", "", "", "", unread("original")])
@@ -120,7 +130,8 @@ def _notes(entry: Entry) -> list[str]:
     notes = [
         f"The verdict rests on the gain over another image, a mean of "
         f"{entry['swaps']['random']['count']} random swaps among these pictures. Brackets hold 95% "
-        "intervals, from a bootstrap over pictures. Flips are answers that change. Always giving "
+        "intervals, from a bootstrap over pictures. The p is from an exact test, and a gain is "
+        "shown only where both agree. Flips are answers that change. Always giving "
         f"the commonest label scores {entry['chance']:.1f}% here."
     ]
     if entry["n"] < entry["setup"]["drawn_from"]:
@@ -130,7 +141,7 @@ def _notes(entry: Entry) -> list[str]:
     if order := entry.get("option_order"):
         notes.append(
             f"With the options of {order['n']:,} questions in another order, "
-            f"{order['flipped']:.1f}% of the answers name another option, and accuracy changes by "
+            f"{order['flipped']:.1f}% of the answers flip, and accuracy changes by "
             f"{change_cell(order).text} points ({p_claim(order['p_value'])}; "
             f"{entry['unparsed']['reordered']:,} unparsed)."
         )

@@ -14,9 +14,11 @@ _SEPARATORS = (r"\n\s*", ", ", "; ", " ")
 _HEADING = re.compile(r"(?i)\b(options?|choices)\s*:\s*$")
 # Other lines below the last option may be its own, as where the options are programs.
 _INSTRUCTION = re.compile(r"\n\s*(Answer|Please|Select|Choose|Respond|Reply|Give|Provide|Only)\b")
-# These mean something only where they stand. MMStar writes a missing option as "nan".
+# These mean something only where they stand. MMStar writes a missing option as "nan", and
+# harnesses that read with pandas lose the text of "None" or "N/A".
 _STAYS = re.compile(
-    r"(?i)^(nan)?$|\b(the above|above (options|answers|choices))\b|^(all|none|both|neither) above"
+    r"(?i)^(nan|none|null|n/?a)?$|\b(the above|above (options|answers|choices))\b"
+    r"|^(all|none|both|neither)( of)? above"
     r"|\b(all|none|both|neither) of (these|them|the (options|choices|answers))\b|以上"
 )
 _NAMES_OTHERS = re.compile(

@@ -8,21 +8,29 @@ from gte.benchmark.questions import UNPARSED, Question
 _THINKING = re.compile(r"(?s)^.*</think>|<think>.*$")
 _DRESS = re.compile(r"[*`$]|</?answer>|\\(?:boxed|text)\{([^{}]*)\}")
 _STATED = re.compile(
-    r"(?i)(?:(?<!wrong )(?<!incorrect )\b(?:answer|(?:correct|best|right) (?:option|choice))"
+    r"(?i)(?:(?<!wrong )(?<!incorrect )(?<!whether the )(?<!\bif the )"
+    r"\b(?:answer|(?:correct|best|right) (?:option|choice))"
     r"(?: is\b:?|:)|答案[是为:：]+)\s*"
 )
 _LETTER = re.compile(r"(?:[Oo]ption )?[(\[\"']?([A-Z])(?![\w'’-])([)\]\"']?)")
 _AFTER_LETTER = re.compile(
     r"$|[:：。,]|\.(?!\w)| *\n| [-–—(]| (is (the )?(correct|right|best|answer)|because|since)\b"
 )
-_SECOND_LETTER = re.compile(r"\s*(,|/|&|,? ?(and|or))\s*\(?(?!I )[A-Z]\b")
-_LISTED_LETTER = re.compile(r"(?:\n\s*|[,;] | or | and )\(?([A-Z])[).:]")
+_UNDONE = re.compile(  # by a second letter, or a denial
+    r"[\s(]*(,|/|&|,? ?(and|or))\s*((maybe|perhaps|possibly) )?\(?(?!I )[A-Z]\b"
+    r"| (is (not|wrong|incorrect)|isn't|cannot)\b"
+)
+_LISTED_LETTER = re.compile(r"(?:\n\s*|[,;.] | or | and )\(?([A-Z])[).:]")
 # "No one is there" and "No image was given" do not answer No.
 _AFTER_WORD = r"(?=$| *[.,;:!\n(–—]| +-| +(?:it|there|the|this|that|they|he|she|because)\b)"
 
 
+def _undressed(text: str) -> str:
+    return _DRESS.sub(lambda found: found[1] or "", text).strip()
+
+
 def _bare(text: str) -> str:
-    return " ".join(text.casefold().replace("_", " ").split()).strip("\"'“”.!。 ")
+    return " ".join(_undressed(text).casefold().replace("_", " ").split()).strip("\"'“”.!。 ")
 
 
 def _by_letter(text: str, question: Question) -> str | None:
@@ -30,17 +38,15 @@ def _by_letter(text: str, question: Question) -> str | None:
     if found is None or found[1] not in question.choices:
         return None
     letter, rest = found[1], text[found.end() :]
-    named = [
-        other
-        for other, option in zip(question.choices, question.options, strict=False)
-        if option and _bare(option) == _bare(rest.lstrip(".:- "))
-    ]
+    options = {x: _bare(o) for x, o in zip(question.choices, question.options, strict=False) if o}
+    named = [x for x, option in options.items() if option == _bare(rest.lstrip(".:- ")) != ""]
     if named:  # "A: a dog" is no answer if the dog is B.
         return letter if letter in named else None
     if not found[2] and not _AFTER_LETTER.match(rest):
         return None  # as in "A dog is running."
-    others = set(_LISTED_LETTER.findall(rest)) & set(question.choices) - {letter}
-    return None if others or _SECOND_LETTER.match(rest) else letter
+    echoed = [x for x, o in options.items() if re.search(rf"\b{x}[).:] (?i:{re.escape(o)})", rest)]
+    others = {*_LISTED_LETTER.findall(rest), *echoed} & set(question.choices) - {letter}
+    return None if others or _UNDONE.match(rest) else letter
 
 
 def _by_word(text: str, words: Mapping[str, str]) -> str | None:
@@ -72,7 +78,7 @@ def parse(reply: str, question: Question, words: Mapping[str, str] | None = None
 
     `words` are further spellings of labels, such as Maybe for neutral.
     """
-    text = _DRESS.sub(lambda found: found[1] or "", _THINKING.sub("", reply)).strip()
+    text = _undressed(_THINKING.sub("", reply))
     boxed = re.findall(r"\\boxed\{([^{}]*)\}|<answer>([^<>]*)</answer>", _THINKING.sub("", reply))
     parts = [*_STATED.split(text)[1:], *("".join(groups).strip() for groups in boxed)]
     found = {_at_start(part.strip(), question, words or {}) for part in parts} - {None}

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gte.audit.entry import Entry
-from gte.audit.user_models import ORIGINAL, check_files, check_original, check_random
+from gte.audit.user_models import ORIGINAL, check_files
 from gte.benchmark.benchmark_file import SEVERAL, Benchmark
 from gte.benchmark.conditions import REORDERED, audit_answers, quoted, unparsed
 from gte.benchmark.options import letter_in
@@ -18,7 +18,7 @@ from gte.benchmark.swapped_files import OWN, SHOWN
 from gte.core.console import note
 from gte.core.errors import UserError, examples
 from gte.readers.raw_table import plain
-from gte.swaps.plans import AuditSettings
+from gte.swaps.plans import BLANK, NO_IMAGE, AuditSettings
 from gte.tagging.tags import Tags
 
 _NAME_THE_DATA = "Name the dataset's folder, or the benchmark's file, with --data."
@@ -59,6 +59,20 @@ def _refuse_others(
             path,
             wrong[0].line,
         )
+
+
+def _refuse_misplaced(path: Path, questions: Sequence[Question], condition: str) -> None:
+    """Rows from `gte swaps` say which picture they showed."""
+    wanted = ORIGINAL if condition == REORDERED else condition.partition("-")[0]
+    for one in (one for one in questions if one.shown):
+        kinds = {one.image_id: ORIGINAL, NO_IMAGE: NO_IMAGE, BLANK: BLANK}
+        if (found := kinds.get(one.shown, "random")) != wanted:
+            raise UserError(
+                f"by its {SHOWN}, this is a result for {found}, and it is given as {condition}.",
+                "Name the original first, then the random swaps, and the rest under their options.",
+                path,
+                one.line,
+            )
 
 
 @dataclass(frozen=True)
@@ -115,7 +129,7 @@ class Results:
             questions = QuestionFile(sheet).questions(self.partial)
         answered = []
         for one in questions:
-            reply, shown = _reply(sheet, one.line), one.columns.get(SHOWN, "")
+            reply, shown = _reply(sheet, one.line), as_text(sheet.rows[one.line].get(SHOWN))
             image = (
                 one.columns.get(OWN) or one.image_id or as_text(sheet.cell(one.line, "image_path"))
             )
@@ -174,13 +188,12 @@ class Results:
         paths = {ORIGINAL: original, **{f"random-{n}": x for n, x in enumerate(random, 1)}}
         paths |= {name: path for name, path in further.items() if name != REORDERED}
         found = self.read(list(paths.values()), further.get(REORDERED))
-        answered, labels = dict(zip([*paths, REORDERED], found, strict=False)), labels_of(*found)
+        answered = dict(zip([*paths, REORDERED], found, strict=False))
         for one in found[0]:
             if (count := len(as_list(one.image_id))) > 1:
                 raise UserError(SEVERAL.format(count), "Remove such rows.", original, one.line)
-        check_original(original, as_outcomes(found[0], labels))
-        for path, questions in zip(random, found[1:], strict=False):
-            check_random(path, as_outcomes(questions, labels))
+        for name, path in {**paths, **further}.items():
+            _refuse_misplaced(path, answered[name], name)
         if REORDERED in answered:
             both = zip(found[0], found[-1], strict=True)
             answered[REORDERED] = [

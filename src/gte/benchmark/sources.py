@@ -22,6 +22,7 @@ class Sample:
     questions: list[Question]
     pictures: dict[str, Picture]  # by id, with absolute paths
     total: int  # the questions that it was drawn from
+    left_out: int = 0  # further rows, which could not be used
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Source:
         ids = self._drawn([one.id for one in benchmark.questions])
         questions = [one for one in benchmark.questions if one.id in ids]
         pictures = benchmark.write_pictures({one.image_id for one in questions}, folder)
-        return Sample(questions, pictures, len(benchmark.questions))
+        total = len(benchmark.questions)
+        return Sample(questions, pictures, total, len(benchmark.sheet.rows) - total)
 
     def _drawn(self, ids: list[str]) -> set[str]:
         """The order of the file changes nothing, and a larger sample holds a smaller one."""

@@ -65,7 +65,7 @@ def _with_order(benchmark: Benchmark, own: Question, moved: Question) -> Row:
         cells["options"] = _moved_list(listed, own, moved)
     for letter, option in zip(LETTERS, moved.options, strict=False):
         if as_text(sheet.cell(own.line, letter)):
-            cells[letter] = option
+            cells[letter] = sheet.cell(own.line, LETTERS[own.options.index(option)])
     return {sheet.name_of[column]: cell for column, cell in cells.items()}
 
 
@@ -126,7 +126,12 @@ class _Writer:
         with replacing(file) as partial:
             if ending == ".parquet":  # It keeps its schema, and so gains no column.
                 with open_bytes(source) as stored:
-                    table = pa.Table.from_pylist(rows, pq.read_schema(stored))
+                    schema = pq.read_schema(stored)
+                try:
+                    table = pa.Table.from_pylist(rows, schema)
+                except pa.ArrowException as error:
+                    cause = f"the {condition} rows do not fit its columns' types ({error})."
+                    raise UserError(cause, "Store every option as text.", source) from None
                 pq.write_table(table, partial, row_group_size=_ROW_GROUP)
             else:
                 with partial.open("w", encoding="utf-8", newline="") as text:

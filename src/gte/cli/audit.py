@@ -104,7 +104,7 @@ def _summary(arguments: Namespace, entry: Entry) -> list[str]:
     if order := entry.get("option_order"):
         lines.append(
             f"With the options of {order['n']:,} questions moved: {_signed(order, 'change')}, and "
-            f"{order['flipped']:.1f}% of answers name another option"
+            f"{order['flipped']:.1f}% of answers flip"
         )
     for column, parts in entry["swaps"].get("random", {}).get("by_tag", {}).items():
         if column in arguments.by or not is_dataset(arguments.data):
