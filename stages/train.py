@@ -22,7 +22,8 @@ def main(name: str) -> None:
 
         spec = Spec.from_json(plan)
         with join_world(params.get("device"), params.threads) as world:
-            train(name, spec, plan["seeds"], plan["precision"], paths, world, plan["labels"])
+            given = plan["labels"], plan.get("checksums", [])
+            train(name, spec, plan["seeds"], plan["precision"], paths, world, *given)
     if not is_writer():
         return
     if LEFT_OUT in plan:

@@ -87,7 +87,9 @@ def train(
     paths: Paths,
     world: World,
     labels: Sequence[str] = LABELS,
+    pretrained: Sequence[str] = (),
 ) -> None:
+    """`pretrained` holds the checksums of local files that the model starts from."""
     files = [paths.pairs("train"), paths.pairs("dev")]
     columns = _COLUMNS + _PARSES if spec.reads_trees else _COLUMNS
     pairs = [read_pairs(file, columns) for file in files]
@@ -112,7 +114,7 @@ def train(
     trainer = Trainer(spec.settings, on_train, on_dev, world, bfloat16)
     stores = [one.store for one in (text, feed) if one]
     files += sorted(paths.vocabulary.iterdir())
-    checksums = [*map(sha256, files), *(store.checksum for store in stores)]
+    checksums = [*map(sha256, files), *(store.checksum for store in stores), *pretrained]
     inputs = spec.code_checksum(), spec.as_json(), labels, bfloat16, checksums
     with world.scratch(paths.scratch(f"train-{name}"), inputs) as scratch:
         weights, history, seconds = {}, [], 0.0
