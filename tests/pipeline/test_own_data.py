@@ -163,7 +163,13 @@ def test_predict_names_what_is_missing(project, gte, arguments, message):
 
 def test_the_command_and_the_function_give_the_pipelines_audit(project, gte):
     entry = read(REPORTS / "audit.json")["v_lstm"]
-    assert set(entry["benefits"]) == {"random", "blind_twin", "shuffled_control"}
+    assert set(entry["benefits"]) == {
+        "random",
+        "blind_twin",
+        "shuffled_control",
+        "no_image",
+        "blank",
+    }
     own, folder = BUILD / "predictions/v_lstm.parquet", BUILD / "audit/v_lstm"
     further = (
         "--foil",
@@ -172,6 +178,7 @@ def test_the_command_and_the_function_give_the_pipelines_audit(project, gte):
         folder / "most_similar.parquet",
         "--mean",
         folder / "mean.parquet",
+        *("--no-image", folder / "no_image.parquet", "--blank", folder / "blank.parquet"),
     )
     assert (
         gte.json("audit", own, *sorted(folder.glob("random-*")), "--data", DATA, *further)["swaps"]
@@ -182,7 +189,11 @@ def test_the_command_and_the_function_give_the_pipelines_audit(project, gte):
     found = api.audit(
         api.load_model(BUILD / "models/v_lstm"), DATA, features=BUILD / "features/vector"
     )
-    assert found["swaps"] == {name: swap for name, swap in entry["swaps"].items() if name != "mean"}
+    assert found["swaps"] == {
+        name: swap
+        for name, swap in entry["swaps"].items()
+        if name not in ("mean", "no_image", "blank")
+    }
 
 
 def test_the_audits_swaps_are_what_their_names_say(project):

@@ -31,7 +31,7 @@ def test_each_preset_is_valid(params, preset):
         ("presets.{}.regions.network", "timm/detect", "need a DETR|unknown network"),
         ("wordnet", True, "no data.noun"),
         ("precision", "half", "Use one of: auto, float32"),
-        ("models.esim.arch", "bert", "Use one of: bimpm, decomposable_attention, esim, "),
+        ("models.esim.arch", "bert", "Use one of: bimpm, cross_encoder, decomposable_attention, "),
         ("models.esim.grounding", "h", "Use one of: none"),
         ("models.esim.enabled", "no", "write true, false, or a list"),
         ("models.esim.enabled", ["labtop"], 'models.esim.enabled "labtop"'),

@@ -23,8 +23,10 @@ from gte.scoring.chance import chance
 from gte.scoring.study import Study
 
 WIDTH, COLUMN = 7.0, 3.2  # inches: both columns of a paper, and one
-_BLUE, _ORANGE, _GREEN = sns.color_palette("colorblind", 3)
-_LOOKS = ((_BLUE, "o"), (_ORANGE, "s"), (_GREEN, "^"), ("black", "D"))  # Shape repeats colour.
+_BLUE, _ORANGE, _GREEN, _RED, _PINK = sns.color_palette("colorblind", 5)
+# Shape repeats colour.
+_LOOKS = ((_BLUE, "o"), (_ORANGE, "s"), (_GREEN, "^"), ("black", "D"), (_RED, "X"), (_PINK, "v"))
+_MOST_CLASSES = 3
 
 
 def _panels(count: int, height: float, sharey: bool = False) -> tuple[Figure, list[Axes]]:
@@ -36,7 +38,7 @@ def _dots(
     axes: Axes, title: str, rows: Sequence[str], series: Mapping[str, Sequence[Cell]]
 ) -> None:
     """A row of dots with intervals for each of `rows`."""
-    offsets = 0.2 * (np.arange(len(series)) - (len(series) - 1) / 2)
+    offsets = min(0.2, 0.9 / max(1, len(series))) * (np.arange(len(series)) - (len(series) - 1) / 2)
     for (name, cells), offset, (colour, marker) in zip(
         series.items(), offsets, _LOOKS, strict=False
     ):
@@ -56,7 +58,7 @@ def _dots(
 
 def _legend(figure: Figure, axes: Axes) -> None:
     handles, names = axes.get_legend_handles_labels()
-    figure.legend(handles, names, loc="outside upper center", ncols=5, frameon=False)
+    figure.legend(handles, names, loc="outside upper center", ncols=6, frameon=False)
 
 
 def _chance_line(axes: Axes, study: Study) -> None:
@@ -95,7 +97,7 @@ def summary(study: Study) -> Figure | None:
 
 
 def accuracy(study: Study) -> Figure | None:
-    classes = study.labels if len(study.labels) < len(_LOOKS) else ()
+    classes = study.labels if len(study.labels) <= _MOST_CLASSES else ()
 
     def series(split: str) -> dict[str, list[Cell]]:
         found = [study.get(model, split) for model in study.outcomes]
@@ -130,9 +132,9 @@ def audit(study: Study) -> Figure | None:
     if not entries or "random" not in entries[0]["swaps"]:
         return None
     series = {
-        title: [change_cell(e["swaps"][name]) for e in entries] for name, title in SWAPS.items()
+        title: [change_cell(e["swaps"].get(name)) for e in entries] for name, title in SWAPS.items()
     }
-    figure, (axes,) = _panels(1, 1.4 + 0.4 * len(entries))
+    figure, (axes,) = _panels(1, 1.4 + 0.5 * len(entries))
     rows = [f"{title_of(model)}\n{entry['verdict']}" for model, entry in study.audits.items()]
     _dots(axes, entries[0]["split"].capitalize(), rows, series)
     axes.axvline(0, color="0.3", linewidth=0.8, zorder=1)
