@@ -116,6 +116,14 @@ def test_a_change_comes_with_welchs_interval_when_both_reports_have_seeds(gte, w
     assert f"p = {expected.pvalue:.3f}" in gte.out
 
 
+def test_a_report_from_other_code_is_named_and_fails_nothing(gte, write):
+    hashes = {"analysis": "earlier", "models": {"esim": {"code": "earlier"}}}
+    write(metrics(), RUN | {"hashes": hashes}, "long run")
+    assert gte("regress", "HEAD") == 0
+    assert "long run: the predictions of esim were made with other code." in gte.out
+    assert len(gte.json("regress", "HEAD")["outdated"]) == 2
+
+
 def test_mistakes_exit_2(gte, write):
     assert 'no revision or experiment "nope"' in gte.error("regress", "nope")
     write([1, 2])

@@ -44,6 +44,7 @@ def test_the_pipeline_runs_on_a_slice_of_the_real_sample(sample, tmp_path):
     params = project.read_params() | {"dataset": "slice", "data_root": "data", "preset": "laptop"}
     names = ("v_lstm", "vqa", "bimpm", "v_bimpm", "esim")
     params |= {"models": {name: params["models"][name] for name in names}, "model": "esim"}
+    params["presets"]["laptop"]["seeds"] = [0]
     for presets in params["settings"].values():
         presets["laptop"]["epochs"] = 1
     project.write_params(params)

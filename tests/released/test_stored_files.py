@@ -1,9 +1,10 @@
-"""Files that releases 0.1 and 0.2 wrote from synthetic input. They are never regenerated."""
+"""Files that releases 0.1 to 0.3 wrote from synthetic input. They are never regenerated."""
 
 import json
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -13,8 +14,12 @@ from dvc.utils.hydra import apply_overrides
 from model_builders import ALONE, Rig
 from source_imports import ROOT
 
+from gte.answering.ask import Answer, Ask
+from gte.answering.cache import CachedAnswers
 from gte.api import load_model
 from gte.artifacts.image_list import read_pictures
+from gte.artifacts.pairs import HARD_ORIGIN
+from gte.artifacts.plan import read_plan
 from gte.artifacts.records import ATTENTION, EMAP
 from gte.artifacts.vocabulary import Vocabulary
 from gte.core.params import Params
@@ -25,16 +30,21 @@ from gte.pipeline.validation import validate
 from gte.report import provenance
 from gte.scoring.study import load_study
 from gte.training.saved import Blueprint
+from gte.training.spec import Spec
 
 OLD = Path(__file__).with_name("0.1")
-LOGITS = json.loads((OLD / "logits.json").read_text())
+LOGITS = {
+    f"{file.parent.name}/{name}": logits
+    for file in sorted(OLD.parent.glob("*/logits.json"))
+    for name, logits in json.loads(file.read_text()).items()
+}
 
 
 @pytest.mark.parametrize("name", LOGITS)
 def test_a_saved_model_gives_the_logits_that_it_gave(name, tmp_path):
-    blueprint = Blueprint.read(OLD / name)
+    blueprint = Blueprint.read(OLD.parent / name)
     with torch.no_grad():
-        found = blueprint.load(OLD / name, 0)(Rig(blueprint.spec, tmp_path).batch())
+        found = blueprint.load(OLD.parent / name, 0)(Rig(blueprint.spec, tmp_path).batch())
     torch.testing.assert_close(found, torch.tensor(LOGITS[name]), atol=1e-5, rtol=0)
 
 
@@ -80,6 +90,14 @@ def test_the_other_formats_of_release_0_2_open():
     assert provenance.FORMAT.read_json(run.with_name("run.json"))["preset"] == "quick"
 
 
+def test_the_other_formats_of_release_0_3_open(tmp_path):
+    folder = shutil.copytree(OLD.with_name("0.3"), tmp_path / "0.3")
+    assert Spec.from_json(read_plan(folder / "plan.json")).arch == "bimpm"
+    assert HARD_ORIGIN.read_json(folder / "hard.json") == {"note": None}
+    cache = CachedAnswers(SimpleNamespace(identity={"name": "synthetic"}), folder / "answers")
+    assert cache.answers([Ask("Which?", ("A", "B"), ("a", "b"), None)]) == [Answer("B", (-2, -0.5))]
+
+
 def keys_of(values, prefix=""):
     for key, value in values.items():
         if isinstance(value, dict):
@@ -88,7 +106,7 @@ def keys_of(values, prefix=""):
             yield f"{prefix}{key}"
 
 
-@pytest.mark.parametrize("release", ["0.1", "0.2"])
+@pytest.mark.parametrize("release", ["0.1", "0.2", "0.3"])
 def test_a_releases_settings_are_valid_and_each_key_can_still_be_set(params, release):
     old = Params.read(OLD.with_name(release) / "params.yaml")
     validate(old)

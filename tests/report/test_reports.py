@@ -158,7 +158,7 @@ NO_TWIN = {"twins": {}, "missing_twins": {"v_esim_hi": "lstm_h"}}
     ("visual", "blind", "changes", "answer", "step"),
     [
         ([80], [70], {}, "The image helps, in this one run.", "Train three seeds"),
-        ([79, 80, 81], [69, 70, 71], {}, "The image helps.", "explorer"),
+        ([79, 80, 81], [69, 70, 71], {}, "The image helps.", "gte errors"),
         ([69, 70, 71], [79, 80, 81], {}, "It does worse with the image.", "SigLIP"),
         ([65, 75, 85], [69, 70, 71], {}, "No clear difference.", "SigLIP"),
         ([51], [50], {}, "Cannot tell.** It is at chance", "only: [siglip_hi]"),

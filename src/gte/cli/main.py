@@ -124,6 +124,15 @@ def _add_set_up(commands: Any) -> None:
     add("-j", "--jobs", type=_whole_number, help="stages at a time; default: one for each core")
 
 
+def _add_export(commands: Any) -> None:
+    summary = "Run models, and copy their predictions out for publication."
+    add = _command(commands, "export", "export.export_models", summary).add_argument
+    add("models", nargs="*", metavar="MODEL", help="default: all that run")
+    default = Path("published/ours")
+    add("--to", type=Path, default=default, metavar="DIR", help=f"default: {default}")
+    add("-j", "--jobs", type=_whole_number, help="as for `gte run`")
+
+
 def _add_predict(commands: Any) -> None:
     add = _command(
         commands, "predict", "predict.predict", "Run a saved model on a pair or a file."
@@ -225,6 +234,7 @@ def parser() -> argparse.ArgumentParser:
     commands = root.add_subparsers(required=True, metavar="COMMAND")
 
     _add_set_up(commands)
+    _add_export(commands)
     _add_predict(commands)
 
     score = _command(commands, "score", "score.score", "Score a prediction file.")

@@ -16,21 +16,29 @@ from gte.pipeline.slots import make_slots
 from gte.pipeline.staleness import VALIDATED, pictures_have_changed
 
 
-def run(arguments: Namespace) -> None:
-    if arguments.set_param:
-        set_params(arguments.set_param)
-    params = Params.read()
-    slots = make_slots(params, arguments.jobs)
+def bring_up_to_date(
+    params: Params, targets: list[str], jobs: int | None, as_experiment: bool = False
+) -> tuple[list[str], str | None]:
+    """The stages that changed, and the experiment's name."""
+    slots = make_slots(params, jobs)
     discard_outdated_plans(params)
     if pictures_have_changed(params):
         VALIDATED.unlink()
     try:
         with Repo() as repo:
-            changed = run_stages(repo, arguments.targets, slots, partial(is_left_out, params))
-            experiment = save_experiment(repo) if arguments.set_param else None
+            changed = run_stages(repo, targets, slots, partial(is_left_out, params))
+            return changed, save_experiment(repo) if as_experiment else None
     except DvcException as error:
         remedy = "`dvc stage list` names the stages, and `dvc status` what each lacks."
         raise UserError(f"DVC stopped: {error}", remedy) from None
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.set_param:
+        set_params(arguments.set_param)
+    changed, experiment = bring_up_to_date(
+        Params.read(), arguments.targets, arguments.jobs, bool(arguments.set_param)
+    )
     text = f"{len(changed)} stages were brought up to date." if changed else "All is up to date."
     if experiment:
         text += f" The experiment is {experiment}."

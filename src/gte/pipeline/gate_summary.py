@@ -40,6 +40,7 @@ def gate_summary(verdict: Verdict) -> str:
             "these fixed pairs: if it holds zero, or is unknown, the seed alone may be the cause.",
         ]
     lines = [*verdict.faults, *(f"Not compared: {reason}" for reason in verdict.skipped)]
+    lines += [f"Not from this checkout: {difference}" for difference in verdict.outdated]
     if verdict.stale:
         causes = dict.fromkeys(cause for found in verdict.stale.values() for cause in found)
         lines.append(

@@ -12,6 +12,7 @@ from gte.artifacts.plan import FORMAT, LEFT_OUT, Plan, read_plan
 from gte.artifacts.task import Task
 from gte.core.files import replacing, sha256
 from gte.core.params import Params
+from gte.pipeline.hashes import model_hashes
 from gte.pipeline.model_choice import ENSEMBLE, Entries, members_of, switched_on, why_not
 from gte.scoring.twins import blind_twins, shuffled_controls
 from gte.tagging.wordnet import wordnet_folder
@@ -104,6 +105,7 @@ def make_plans(params: Params, task: Task) -> dict[str, Plan]:
         "twins": {name: twin for name, twin in blind_twins(models).items() if name in running},
         "controls": shuffled_controls(models),
         "feature_stages": feature_stages,
+        "hashes": model_hashes(params, running),
     }
     return plans
 

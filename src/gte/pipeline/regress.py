@@ -11,6 +11,7 @@ from pydantic import NonNegativeFloat
 
 from gte.core.errors import UserError, examples
 from gte.core.params import Params, Section
+from gte.pipeline.hashes import describe_differences
 from gte.pipeline.staleness import stale_stages
 from gte.report.provenance import git
 from gte.scoring.seeds import Spread, with_seeds
@@ -50,6 +51,8 @@ class Verdict:
     faults: list[str] = field(default_factory=list)
     stale: dict[str, list[str]] = field(default_factory=dict)  # stages, and what changed under them
     skipped: list[str] = field(default_factory=list)
+    # Reports from other code or settings. They fail nothing, since a rerun may take days.
+    outdated: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -131,6 +134,7 @@ def _check(verdict: Verdict, dataset: str, commit: str, params: Params) -> None:
         verdict.faults.append(f"{dataset}: {folder / 'metrics.json'} is missing.")
         return
     verdict.faults += _not_numbers(dataset, new)
+    verdict.outdated += [f"{dataset}: {line}" for line in describe_differences(params, new_run)]
     kinds = {"preset": "presets", "checksums": "data"}
     differing = [name for key, name in kinds.items() if old_run.get(key) != new_run.get(key)]
     if old is None:

@@ -1,1 +1,1 @@
-"""The paper's own results: recomputed from its authors' files, and set beside the print."""
+"""Reports from published predictions: the paper's authors', set beside the print, and ours."""

@@ -15,7 +15,7 @@ from gte.corpus.pair_file import read_pair_file
 from gte.corpus.prediction_file import read_predictions
 from gte.readers.text import checksum
 from gte.report.accuracy_tables import PAPER_PAIRINGS
-from gte.report.provenance import code_version, tag_checksums
+from gte.report.provenance import analysis_hash, code_version, tag_checksums
 from gte.scoring.alignment import align
 from gte.scoring.outcomes import Outcomes
 from gte.scoring.study import Study
@@ -100,6 +100,7 @@ def describe_published(sources: Sources, study: Study) -> dict[str, Any]:
         "dataset": study.name,
         "preset": "published",
         **code_version("../src", "../stages", "dvc.yaml"),
+        "hashes": {"analysis": analysis_hash(), "models": {}},
         "checksums": {
             **{path.name: checksum(path) for path in sources.split_files().values()},
             **{name: sha256(sources.predictions / name) for name in names},

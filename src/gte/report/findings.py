@@ -131,7 +131,10 @@ def _how_sure(study: Study, models: list[str]) -> str:
     if not study.get(models[0], "dev"):
         sentences.append("These are the paper's models, and p is not corrected for their number.")
     elif len(models) < len(study.visual):
-        sentences.append(f"Of {len(study.visual)} visual models, the best on dev are shown.")
+        sentences.append(
+            f"Of {len(study.visual)} visual models, the best on dev are shown, and p is not "
+            "corrected for their number; the supplement's tables have the corrected p."
+        )
     return " ".join(sentences)
 
 
@@ -169,7 +172,7 @@ def next_steps(study: Study, preset: str) -> list[str]:
             "Train three seeds before you claim anything of an architecture: set "
             f"`presets.{preset}.seeds` to `[0, 1, 2]`."
         )
-    return steps or ["Read the pairs that the models get wrong, in the explorer."]
+    return steps or ["Read the pairs that the models get wrong, with `gte errors`."]
 
 
 def findings(study: Study) -> list[str]:

@@ -149,8 +149,8 @@ def _front(
     parts += ["## More", _contents(blocks), markdown(" ".join(study.notes))]
     parts.append(
         "Every table is in [tables](tables) or [supplement](supplement) as LaTeX and as CSV, which "
-        "holds the intervals and tests. [run.json](run.json) has the commit, the settings and the "
-        "inputs' checksums."
+        "holds the intervals and tests. [run.json](run.json) has the settings, and hashes of the "
+        "code and the inputs."
     )
     return parts
 

@@ -27,6 +27,13 @@ _BLUE, _ORANGE, _GREEN, _RED, _PINK = sns.color_palette("colorblind", 5)
 # Shape repeats colour.
 _LOOKS = ((_BLUE, "o"), (_ORANGE, "s"), (_GREEN, "^"), ("black", "D"), (_RED, "X"), (_PINK, "v"))
 _MOST_CLASSES = 3
+STYLE = {
+    **sns.axes_style("whitegrid"),
+    **sns.plotting_context("paper", font_scale=0.9),
+    "font.sans-serif": ["DejaVu Sans"],  # matplotlib's own, so every machine draws alike
+    "text.parse_math": False,  # A dollar sign in a name stays one.
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+}
 
 
 def _panels(count: int, height: float, sharey: bool = False) -> tuple[Figure, list[Axes]]:
@@ -201,28 +208,22 @@ def training(study: Study) -> Figure | None:
                 legend=False, ax=axes,
             )  # fmt: skip
         axes.set(title=textwrap.fill(title_of(model), 18), xlabel="Epoch", ylabel="Accuracy (%)")
-        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     for axes in panels[len(histories) :]:
         axes.remove()
     _legend(figure, panels[0])
     return figure
 
 
+def save(figure: Figure, file: Path, source: str) -> None:
+    """As PNG and PDF. A picture has no caption, so each file records which data made it."""
+    figure.savefig(f"{file}.png", dpi=150, metadata={"Software": None, "Description": source})
+    figure.savefig(f"{file}.pdf", metadata={"CreationDate": None, "Subject": source})
+
+
 def write_plots(study: Study, folder: Path) -> None:
-    style = {
-        **sns.axes_style("whitegrid"),
-        **sns.plotting_context("paper", font_scale=0.9),
-        "font.sans-serif": ["DejaVu Sans"],  # matplotlib's own, so every machine draws alike
-        "text.parse_math": False,  # A dollar sign in a name stays one.
-        "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
-    }
-    with replacing(folder) as partial, rc_context(style):
+    with replacing(folder) as partial, rc_context(STYLE):
         partial.mkdir()
         for draw in (summary, accuracy, foils, audit, confusion, tags, training):
             if figure := draw(study):
-                # A picture has no caption, so the file itself records which data made it.
-                file = partial / draw.__name__
-                png = {"Software": None, "Description": study.source}
-                figure.savefig(f"{file}.png", dpi=150, metadata=png)
-                pdf = {"CreationDate": None, "Subject": study.source}
-                figure.savefig(f"{file}.pdf", metadata=pdf)
+                save(figure, partial / draw.__name__, study.source)

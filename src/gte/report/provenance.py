@@ -1,4 +1,4 @@
-"""What made a report: the commit, the settings and the inputs' checksums."""
+"""What made a report: the code, the settings and the inputs, each with its checksum."""
 
 import platform
 import re
@@ -11,13 +11,14 @@ from gte.artifacts.features import source_of
 from gte.artifacts.formats import Format
 from gte.artifacts.pairs import SUMMARY
 from gte.artifacts.plan import read_plan
-from gte.core.files import fingerprint
+from gte.core.files import fingerprint, source_checksum
 from gte.core.paths import Paths
 from gte.scoring.study import Study
 from gte.tagging.tag_sets import TagSets
 
 FORMAT = Format("run", 1)
 _FEATURES = ("vector", "regions", "siglip/images", "siglip/text")
+_ANALYSIS = ("scoring", "audit", "dataset_audit", "tagging", "report", "published")
 
 
 def git(*arguments: str) -> str | None:
@@ -39,6 +40,11 @@ def code_version(*code: str) -> dict[str, Any]:
     }
 
 
+def analysis_hash() -> str:
+    """Of the code that turns predictions into a report."""
+    return source_checksum(*_ANALYSIS)
+
+
 def tag_checksums(tags: TagSets) -> dict[str, str]:
     return {one.source: one.sha256 for one in vars(tags).values() if one and one.sha256}
 
@@ -57,14 +63,26 @@ def _processor() -> str:
     return ", ".join(f"{key} {value}" for key, value in dict(facts).items()) or platform.machine()
 
 
+def describe_machine(paths: Paths) -> dict[str, Any]:
+    return {"processor": _processor(), "networks": _networks(paths)}
+
+
+def describe_study(paths: Paths, study: Study) -> dict[str, Any]:
+    plan = read_plan(paths.plan("study"))
+    return {
+        "hashes": {"analysis": analysis_hash(), "models": plan.get("hashes", {})},
+        "seeds": {m: list(map(int, splits["test"].seeds)) for m, splits in study.outcomes.items()},
+        "checksums": SUMMARY.read_json(paths.summary)["checksums"],
+        "tag_checksums": tag_checksums(study.tags),
+        "hard_pairs": fingerprint(sorted(study.pairs["hard"]["pair_id"])),
+        **plan["run"],
+    }
+
+
 def describe_run(paths: Paths, study: Study) -> dict[str, Any]:
     return {
         "dataset": paths.dataset,
         **code_version("src", "stages", "dvc.yaml"),
-        "checksums": SUMMARY.read_json(paths.summary)["checksums"],
-        "tag_checksums": tag_checksums(study.tags),
-        "hard_pairs": fingerprint(sorted(study.pairs["hard"]["pair_id"])),
-        "processor": _processor(),
-        "networks": _networks(paths),
-        **read_plan(paths.plan("study"))["run"],
+        **describe_machine(paths),
+        **describe_study(paths, study),
     }

@@ -1,8 +1,9 @@
 """Everything that a report is computed from, whoever made the predictions."""
 
 import json
+import statistics
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -136,12 +137,12 @@ def read_outcomes(
     }
 
 
-def _source(name: str, plan: Plan, summary: dict[str, Any], runs: set[int]) -> str:
+def _source(name: str, plan: Plan, summary: dict[str, Any], runs: list[int]) -> str:
     preset = plan["run"]["preset_settings"]
     train, test = (kept(summary["splits"][split]) for split in ("train", "test"))
-    seeds = len(preset["seeds"])
+    seeds = statistics.mode(runs or [len(preset["seeds"])])
     counted = "1 seed" if seeds == 1 else f"{seeds} seeds"
-    if others := sorted(runs - {seeds}):
+    if others := sorted(set(runs) - {seeds}):
         counted += f" ({' or '.join(map(str, others))} for some models)"
     backbone = "no images"
     if "features" in plan["feature_stages"]:
@@ -189,13 +190,15 @@ def _left_out(plan: Plan, task: Task) -> dict[str, str]:
     return found
 
 
-def load_study(paths: Paths, audited: bool = False) -> Study:
-    """With `audited`, it holds the report's audit.json."""
+def build_study(
+    paths: Paths, pairs: Mapping[str, pd.DataFrame], trained_on: Iterable[str], tags: TagSets
+) -> Study:
+    """From a run's records, and from the data: its scored pairs, training images and tags."""
     plan, task = read_plan(paths.plan("study")), Task.read(paths.task)
-    summary, pairs, models = SUMMARY.read_json(paths.summary), scored_pairs(paths), plan["models"]
+    summary, models = SUMMARY.read_json(paths.summary), plan["models"]
     counts = {split: found.get("balance", found) for split, found in summary["splits"].items()}
     outcomes = {name: read_outcomes(paths.predictions(name), pairs, task.labels) for name in models}
-    runs = {len(by_split["test"].seeds) for by_split in outcomes.values()}
+    runs = [len(by_split["test"].seeds) for by_split in outcomes.values()]
     source = _source(paths.dataset, plan, summary, runs)
     notes = summary.get("notes", [])
     if "hard" not in counts:
@@ -207,7 +210,6 @@ def load_study(paths: Paths, audited: bool = False) -> Study:
     premise_free = [m for m in models if not Grounding(models[m]["grounding"]).reads_premise]
     visual = [name for name, entry in models.items() if _sees_its_image(entry)]
     twins = {name: plan["twins"].get(name) for name in visual}
-    trained_on = frozenset(read_pairs(paths.pairs("train"), ["image_id"])["image_id"])
     return Study(
         name=paths.dataset,
         source=source,
@@ -219,16 +221,24 @@ def load_study(paths: Paths, audited: bool = False) -> Study:
         missing_twins={name: twin for name, twin in twins.items() if twin not in models},
         controls={name: other for name, other in plan["controls"].items() if other in models},
         costs={name: cost for name in models if (cost := TrainingSummary.read(paths.cost(name)))},
-        tags=TagSets.read(paths.tags),
+        tags=tags,
         histories={name: pd.read_csv(paths.history(name)) for name in models},
         labels=task.labels,
         left_out=_left_out(plan, task),
-        audits=json.loads((paths.reports / "audit.json").read_bytes()) if audited else {},
         notes=notes,
         premise_free=tuple(premise_free),
         caveats=[_SEEN_BEFORE] if "siglip_text" in plan["feature_stages"] else [],
         hard_from=tuple(name for name in premise_free if name not in visual),
-        trained_on=trained_on if task.images else None,
+        trained_on=frozenset(trained_on) if task.images else None,
         has_premises=task.premises,
         blind=tuple(name for name, entry in models.items() if not reads_image(entry)),
     )
+
+
+def load_study(paths: Paths, audited: bool = False) -> Study:
+    """With `audited`, it holds the report's audit.json."""
+    trained_on = read_pairs(paths.pairs("train"), ["image_id"])["image_id"]
+    study = build_study(paths, scored_pairs(paths), trained_on, TagSets.read(paths.tags))
+    if not audited:
+        return study
+    return replace(study, audits=json.loads((paths.reports / "audit.json").read_bytes()))

@@ -1,0 +1,39 @@
+"""`gte export`."""
+
+from argparse import Namespace
+
+from gte.artifacts.plan import read_plan
+from gte.cli.output import show
+from gte.cli.run import bring_up_to_date
+from gte.core.errors import UserError
+from gte.core.params import FILE, Params, unknown
+from gte.pipeline.export import export, lacking, require_same_study
+from gte.published.exported import Exported
+
+
+def _chosen(params: Params, names: list[str]) -> list[str]:
+    plan = read_plan(params.paths.plan("study"))
+    for name in names:
+        if why := plan["models_left_out"].get(name):
+            remedy = "Leave it out, or see `only` and `enabled`."
+            raise UserError(f"{name} does not run, because {why}.", remedy, FILE)
+        if name not in plan["models"]:
+            raise unknown("model", name, plan["models"])
+    return list(dict.fromkeys(names or plan["models"]))
+
+
+def export_models(arguments: Namespace) -> None:
+    params = Params.read()
+    paths = params.paths
+    out = Exported(paths.data_root, paths.dataset, arguments.to)
+    if out.build.resolve() in (paths.build.resolve(), paths.source.resolve()):
+        raise UserError("the run's own files are here.", "Name another with --to.", out.build)
+    bring_up_to_date(params, ["plan"], arguments.jobs)
+    names = _chosen(params, arguments.models)
+    require_same_study(params, out)
+    if new := lacking(out, names):
+        stages = [f"{stage}@{name}" for name in new for stage in ("evaluate", "audit")]
+        bring_up_to_date(params, stages, arguments.jobs)
+        export(params, out, new)
+    text = f"{out.build} has {len(new)} new models, and held {len(names) - len(new)} already."
+    show(arguments, {"folder": str(out.build), "exported": new}, text)

@@ -1,0 +1,86 @@
+"""The README's picture: each visual model's gain over its blind twin, from several reports."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from gte.core.schema import Grounding
+from gte.report import provenance
+from gte.report.plots import STYLE, WIDTH, save
+from gte.report.table import title_of
+
+_COLOUR = "#0173b2"
+_FILLS = {True: _COLOUR, False: "white"}  # by whether the gain is significant
+_LEGEND = {True: "p < 0.05 after Holm's correction", False: "Not significant"}
+
+
+def gains_by_panel(report: Path) -> dict[str, pd.DataFrame]:
+    """A report's gains on test: of the models that read the premise, and of those that do not."""
+    run = provenance.FORMAT.read_json(report / "run.json")
+    titles = [
+        title_of(m) for m, e in run["models"].items() if Grounding(e["grounding"]).reads_premise
+    ]
+    single = [title_of(model) for model, seeds in run["seeds"].items() if len(seeds) == 1]
+    gains = pd.read_csv(report / "supplement" / "gains.csv").query("Split == 'test'")
+    off_zero = (gains["Gain ci_low"] > 0) | (gains["Gain ci_high"] < 0)
+    gains = gains.assign(
+        one_seed=gains["Model"].isin(single) | gains["Blind twin"].isin(single),
+        significant=off_zero & (gains["Holm"] < 0.05),
+    )
+    reads_premise = gains["Model"].isin(titles)
+    parts = {"with the premise": gains[reads_premise], "with no premise": gains[~reads_premise]}
+    return {
+        f"{report.name}, {name} ({rows['Gain n'].max():,} test pairs)": rows
+        for name, rows in parts.items()
+        if len(rows)
+    }
+
+
+def _draw(axes: Axes, title: str, gains: pd.DataFrame) -> None:
+    names, figures = [], []
+    for y, row in enumerate(gains.to_dict("records")):
+        gain, low, high = row["Gain"], row["Gain ci_low"], row["Gain ci_high"]
+        axes.hlines(y, low, high, color=_COLOUR, linewidth=1.2)
+        axes.plot(gain, y, "o", color=_COLOUR, markerfacecolor=_FILLS[row["significant"]])
+        names.append(row["Model"] + (", one seed" if row["one_seed"] else ""))
+        figures.append(f"{gain:+.2f}  [{low:.2f}, {high:.2f}]".replace("-", "−"))
+    axes.axvline(0, color="0.3", linewidth=0.8, zorder=1)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.set_title(title, loc="left", fontweight="bold")
+    axes.grid(axis="y", visible=False)
+    right = axes.secondary_yaxis("right")
+    right.set_yticks(range(len(names)), figures)
+    right.tick_params(length=0)
+
+
+def describe_panels(panels: dict[str, pd.DataFrame]) -> str:
+    """What the picture shows, as text for its metadata."""
+    columns = ["Model", "Gain", "Gain ci_low", "Gain ci_high", "significant"]
+    return "".join(
+        f"{title}\n{rows[columns].to_csv(index=False)}" for title, rows in panels.items()
+    )
+
+
+def write_gains_plot(reports: Sequence[Path], file: Path) -> None:
+    panels = {title: rows for report in reports for title, rows in gains_by_panel(report).items()}
+    sizes = [len(rows) for rows in panels.values()]
+    with rc_context(STYLE):
+        figure = Figure((WIDTH, 0.8 + 0.3 * len(sizes) + 0.2 * sum(sizes)), layout="constrained")
+        column = figure.subplots(len(sizes), sharex=True, squeeze=False, height_ratios=sizes)[:, 0]
+        for axes, (title, rows) in zip(column, panels.items(), strict=True):
+            _draw(axes, title, rows)
+        column[-1].set_xlabel(
+            "Gain over the blind twin, in points of accuracy, with its 95% interval"
+        )
+        keys = [
+            Line2D([], [], color=_COLOUR, marker="o", markerfacecolor=_FILLS[kind], label=label)
+            for kind, label in _LEGEND.items()
+        ]
+        figure.legend(handles=keys, loc="outside upper center", ncols=2, frameon=False)
+        save(figure, file, describe_panels(panels))

@@ -1,0 +1,26 @@
+"""Report on the study named on the command line, from its predictions. Runs in `published/`."""
+
+import sys
+from pathlib import Path
+
+from gte.core.errors import friendly_errors
+from gte.core.files import write_json
+from gte.core.params import Params
+from gte.published.exported import Exported, describe_exported, load_exported
+from gte.report.page import write_report
+from gte.report.plots import write_plots
+
+
+@friendly_errors()
+def main(name: str) -> None:
+    params, folder = Params.read(), Path("../reports") / name
+    data = Path(params.get("ours", name))
+    paths = Exported(data.parent, name, Path("ours"))
+    study, dataset = load_exported(paths, data, params.get("wordnet"))
+    write_json(folder / "audit.json", study.audits)
+    write_plots(study, folder / "plots")
+    write_report(study, describe_exported(paths, study), folder, dataset=dataset)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
