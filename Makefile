@@ -6,7 +6,7 @@ PIP := $(BIN)/pip install --constraint constraints.txt
 INSTALLED := .venv/installed$(TORCH)
 DEV_TOOLS := .venv/dev-tools
 
-.PHONY: repro paper test lint published install
+.PHONY: repro paper test lint published results install
 
 repro: $(INSTALLED)
 	$(BIN)/gte run
@@ -26,7 +26,10 @@ lint: $(DEV_TOOLS)
 	$(BIN)/mypy
 
 published: $(INSTALLED)
-	cd published && ../$(BIN)/dvc repro
+	cd published && ../$(BIN)/dvc repro published
+
+results: $(INSTALLED)
+	cd published && ../$(BIN)/dvc repro gains
 
 install: $(INSTALLED)
 

@@ -1,7 +1,14 @@
 wordnet: null  # WordNet's folder, if it is not in a usual place
 
+# docs/published.md says where to get the data. Paths start from this folder.
+
+# For each study in ours/, the folder that has its gold labels.
+ours:
+  vsnli-sample: ../../shared/data/vsnli-sample
+  caption-check: ../data/caption-check
+
+# The authors' study.
 sources:
-  # docs/published.md says where to get these. Paths start from this folder.
   data: ../../shared/data/vsnli-sample
   files:
     train: null  # SNLI's whole training file, which only Table 1 needs
