@@ -37,7 +37,7 @@ def test_every_gte_command_has_valid_arguments():
         if line.startswith("gte ")
     ]
     assert (
-        len({parser().parse_args(shlex.split(line, comments=True)[1:]).run for line in lines}) == 15
+        len({parser().parse_args(shlex.split(line, comments=True)[1:]).run for line in lines}) == 16
     )
 
 
