@@ -25,7 +25,7 @@ from gte.doctor.trial import Measured, Trial
 from gte.download.catalogue import PAPER, catalogue
 from gte.pipeline.model_choice import ENSEMBLE, why_not
 from gte.pipeline.model_validation import read_spec
-from gte.pipeline.plan import FEATURE_STAGES
+from gte.pipeline.plan import FEATURE_STAGES, FEATURE_STORES
 from gte.pipeline.slots import make_slots
 from gte.pipeline.validation import Preset
 from gte.runtime.device import idle_gpu_warning, use_device
@@ -35,12 +35,6 @@ from gte.training.spec import Spec
 from gte.training.steps import uses_bfloat16
 from gte.vision.networks import check_classifier
 
-_STORES = {
-    "features": ("vector", "grid"),
-    "regions": ("regions",),
-    "siglip_images": ("siglip/images",),
-    "siglip_text": ("siglip/text",),
-}
 _SECONDS_OF_STEPS = 6  # divided among the models; each takes at least one step
 _BYTES_PER_PHOTOGRAPH, _BYTES_PER_PAIR = 130_000, 2_000  # on disk; in a training's memory
 _CUDA_CONTEXT = 10**9  # an allowance for each process, with cuDNN's and cuBLAS's work space
@@ -159,7 +153,7 @@ class _Examination:
         paths, features, downloads = self.params.paths, 0, 0
         for stage in self.stages:
             network = self.found.features.get(stage, Network(0, 0)).weight_bytes
-            for kind in _STORES[stage]:
+            for kind in FEATURE_STORES[stage]:
                 rows = self.size.text_rows if kind == "siglip/text" else self.size.images
                 needed = BYTES * rows * math.prod(self.shapes[kind]) + network
                 held = sum(file.stat().st_size for file in paths.features(kind).rglob("*"))
@@ -167,7 +161,7 @@ class _Examination:
         models = 0
         for name, measured in self.measured.items():
             models += 2 * self.found.models[name].seeds * measured.weight_bytes
-            for stage, kinds in _STORES.items():  # A visual model keeps its network.
+            for stage, kinds in FEATURE_STORES.items():  # A visual model keeps its network.
                 if self.running[name]["features"].split("/")[0] in (k.split("/")[0] for k in kinds):
                     models += self.found.features.get(stage, Network(0, 0)).weight_bytes
         if paths.dataset == size.VSNLI and not paths.source.is_dir():

@@ -18,17 +18,10 @@ from gte.core.files import replacing
 from gte.core.params import Params
 from gte.core.paths import Paths
 from gte.pipeline.hashes import Hashes, differing, without_seeds
-from gte.pipeline.plan import make_plans
-from gte.published.exported import FORMAT, Exported, gold_hashes
+from gte.pipeline.plan import FEATURE_STORES, make_plans
+from gte.published.exported import FORMAT, Exported, gold_hash
 from gte.report.provenance import describe_machine
 from gte.scoring.study import scored_pairs
-
-_STORE_OF = {  # for each stage that makes features
-    "features": "vector",
-    "regions": "regions",
-    "siglip_images": "siglip/images",
-    "siglip_text": "siglip/text",
-}
 
 
 def _held(out: Exported) -> Hashes:
@@ -100,8 +93,10 @@ def _plan_of(params: Params, names: Sequence[str]) -> Plan:
 
 def _origin(params: Params, out: Exported, names: Sequence[str]) -> dict[str, Any]:
     paths, held = params.paths, _held(out)
-    machine, gold = describe_machine(paths), gold_hashes(scored_pairs(paths))
-    stores = [_STORE_OF[stage] for stage in _plan_of(params, names)["feature_stages"]]
+    machine = describe_machine(paths)
+    gold = {split: gold_hash(pairs) for split, pairs in scored_pairs(paths).items()}
+    stages = _plan_of(params, names)["feature_stages"]
+    stores = [store for stage in stages for store in FEATURE_STORES[stage]]
     networks = {store: found for store, found in machine["networks"].items() if store in stores}
     before = FORMAT.read_json(out.origin) if held else {"processors": {}, "networks": {}}
     if before.get("gold", gold) != gold:  # Another processor may derive another hard split.
@@ -121,8 +116,9 @@ def export(params: Params, out: Exported, names: Sequence[str]) -> None:
     paths, origin = params.paths, _origin(params, out, names)
     planned = read_plan(paths.plan("study"))["hashes"]  # The source may have changed since then.
     hashes = _held(out) | {name: planned[name] for name in names}
+    labels = Task.read(paths.task).labels
     for name in names:
-        _export_model(name, paths, out, Task.read(paths.task).labels)
+        _export_model(name, paths, out, labels)
     for file in (paths.summary, paths.task, paths.hard_origin, paths.plan("audit")):
         _copy(file, out.build / file.relative_to(paths.build))
     FORMAT.write_json(out.origin, origin)

@@ -6,7 +6,7 @@ from typing import Any
 from gte.core.errors import UserError, examples
 from gte.core.files import fingerprint, source_checksum
 from gte.core.params import Params
-from gte.pipeline.model_choice import members_of
+from gte.pipeline.model_choice import members_of, settings_of
 from gte.report.provenance import analysis_hash
 
 Hashes = dict[str, dict[str, str]]  # by model, of its code and of its settings
@@ -25,8 +25,8 @@ def without_seeds(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _design(params: Params, name: str) -> dict[str, Any]:
     entry = params.get("models", name)
-    settings = params.get("settings", entry["arch"], params.preset) | (entry.get("settings") or {})
-    return without_seeds(settings) | {"arch": entry["arch"], "grounding": entry["grounding"]}
+    settings = without_seeds(settings_of(params, entry))
+    return settings | {"arch": entry["arch"], "grounding": entry["grounding"]}
 
 
 def model_hashes(params: Params, names: Iterable[str]) -> Hashes:

@@ -17,6 +17,11 @@ def members_of(entry: Mapping[str, Any]) -> list[str]:
     return list(entry["settings"]["members"]) if entry["arch"] == ENSEMBLE else []
 
 
+def settings_of(params: Params, entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of its architecture under the preset, with the entry's own on top."""
+    return params.get("settings", entry["arch"], params.preset) | (entry.get("settings") or {})
+
+
 def named_in_only(params: Params) -> list[str]:
     only = params.values.get("only") or []
     return only if isinstance(only, list) else [only]

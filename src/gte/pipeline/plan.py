@@ -13,7 +13,14 @@ from gte.artifacts.task import Task
 from gte.core.files import replacing, sha256
 from gte.core.params import Params
 from gte.pipeline.hashes import model_hashes
-from gte.pipeline.model_choice import ENSEMBLE, Entries, members_of, switched_on, why_not
+from gte.pipeline.model_choice import (
+    ENSEMBLE,
+    Entries,
+    members_of,
+    settings_of,
+    switched_on,
+    why_not,
+)
 from gte.scoring.twins import blind_twins, shuffled_controls
 from gte.tagging.wordnet import wordnet_folder
 
@@ -24,6 +31,13 @@ FEATURE_STAGES = {
     "regions": ("regions", {"regions"}),
     "siglip_images": ("siglip", {"siglip", "siglip/images"}),
     "siglip_text": ("siglip", {"siglip", "siglip/text"}),
+}
+# The stores that each of them writes.
+FEATURE_STORES = {
+    "features": ("vector", "grid"),
+    "regions": ("regions",),
+    "siglip_images": ("siglip/images",),
+    "siglip_text": ("siglip/text",),
 }
 
 
@@ -44,7 +58,7 @@ def _model_plan(params: Params, name: str, task: Task) -> Plan:
     entry = params.get("models", name)
     if members := members_of(entry):
         return {"members": members}
-    settings = params.get("settings", entry["arch"], params.preset) | (entry.get("settings") or {})
+    settings = settings_of(params, entry)
     return {
         "arch": entry["arch"],
         "grounding": entry["grounding"],

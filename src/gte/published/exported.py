@@ -45,12 +45,8 @@ class Exported(Paths):
         return self.build / "export.json"
 
 
-def gold_hashes(pairs: Mapping[str, pd.DataFrame]) -> dict[str, str]:
-    columns = ["pair_id", "image_id", "label"]
-    return {
-        split: fingerprint(sorted(rows[columns].to_numpy().tolist()))
-        for split, rows in pairs.items()
-    }
+def gold_hash(pairs: pd.DataFrame) -> str:
+    return fingerprint(sorted(pairs[["pair_id", "image_id", "label"]].to_numpy().tolist()))
 
 
 def _as_prepared(file: PairFile, task: Task) -> pd.DataFrame:
@@ -58,11 +54,13 @@ def _as_prepared(file: PairFile, task: Task) -> pd.DataFrame:
     return rows if task.premises else rows.assign(premise="", premise_parse="", premise_tree="")
 
 
-def _scored_pairs(paths: Exported, dataset: Dataset, task: Task) -> dict[str, pd.DataFrame]:
+def _scored_pairs(
+    paths: Exported, dataset: Dataset, task: Task, gold: Mapping[str, str]
+) -> dict[str, pd.DataFrame]:
     """Those that were predicted, so no picture is needed to tell which they are."""
     model = next(iter(read_plan(paths.plan("study"))["models"]))
     predicted = PREDICTIONS.read_parquet(paths.predictions(model), ["split", "pair_id"])
-    recorded, pairs = FORMAT.read_json(paths.origin)["gold"], {}
+    pairs = {}
     for split in SCORED_SPLITS:
         file = (
             (dataset.find(split) or dataset.split("test"))
@@ -71,7 +69,7 @@ def _scored_pairs(paths: Exported, dataset: Dataset, task: Task) -> dict[str, pd
         )
         rows, ids = _as_prepared(file, task), predicted["pair_id"][predicted["split"] == split]
         pairs[split] = rows[rows["pair_id"].isin(ids)].reset_index(drop=True)
-        if gold_hashes(pairs)[split] != recorded[split]:
+        if gold_hash(pairs[split]) != gold[split]:
             raise UserError(
                 f"its {split} pairs, or their labels, are not those that {paths.build} predicts.",
                 "Name the folder of the data that the models were run on.",
@@ -81,7 +79,11 @@ def _scored_pairs(paths: Exported, dataset: Dataset, task: Task) -> dict[str, pd
 
 
 def _audit_data(
-    paths: Exported, dataset: Dataset, task: Task, pairs: Mapping[str, pd.DataFrame]
+    paths: Exported,
+    dataset: Dataset,
+    task: Task,
+    pairs: Mapping[str, pd.DataFrame],
+    trained_on: list[str],
 ) -> DatasetAudit | None:
     """The one part of a report that reads the training sentences."""
     if not task.images:
@@ -92,22 +94,22 @@ def _audit_data(
             f"{dataset.folder} lacks the study's training file, so the data itself is not audited."
         )
         return None
-    rows, images = _as_prepared(file, task), FORMAT.read_json(paths.origin)["training_images"]
-    train = rows[rows["image_id"].isin(images)].reset_index(drop=True)
+    rows = _as_prepared(file, task)
+    train = rows[rows["image_id"].isin(trained_on)].reset_index(drop=True)
     return audit_dataset({"train": train, **pairs}, task)
 
 
 def load_exported(
     paths: Exported, data: Path, wordnet: object
 ) -> tuple[Study, DatasetAudit | None]:
-    trained_on = FORMAT.read_json(paths.origin)["training_images"]
+    origin = FORMAT.read_json(paths.origin)
+    trained_on = origin["training_images"]
     dataset, task = Dataset(data), Task.read(paths.task)
-    pairs = _scored_pairs(paths, dataset, task)
+    pairs = _scored_pairs(paths, dataset, task, origin["gold"])
     tags = TagSets.gather(data, pd.concat([pairs["test"], pairs["hard"]]), wordnet)
     study = build_study(paths, pairs, trained_on, tags)
-    return replace(study, audits=audit_study(study, paths)), _audit_data(
-        paths, dataset, task, pairs
-    )
+    study = replace(study, audits=audit_study(study, paths))
+    return study, _audit_data(paths, dataset, task, pairs, trained_on)
 
 
 def describe_exported(paths: Exported, study: Study) -> dict[str, Any]:

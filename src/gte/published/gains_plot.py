@@ -13,10 +13,11 @@ from gte.core.schema import Grounding
 from gte.report import provenance
 from gte.report.plots import STYLE, WIDTH, save
 from gte.report.table import title_of
+from gte.scoring.significance import ALPHA
 
 _COLOUR = "#0173b2"
 _FILLS = {True: _COLOUR, False: "white"}  # by whether the gain is significant
-_LEGEND = {True: "p < 0.05 after Holm's correction", False: "Not significant"}
+_LEGEND = {True: f"p < {ALPHA} after Holm's correction", False: "Not significant"}
 
 
 def gains_by_panel(report: Path) -> dict[str, pd.DataFrame]:
@@ -30,7 +31,7 @@ def gains_by_panel(report: Path) -> dict[str, pd.DataFrame]:
     off_zero = (gains["Gain ci_low"] > 0) | (gains["Gain ci_high"] < 0)
     gains = gains.assign(
         one_seed=gains["Model"].isin(single) | gains["Blind twin"].isin(single),
-        significant=off_zero & (gains["Holm"] < 0.05),
+        significant=off_zero & (gains["Holm"] < ALPHA),
     )
     reads_premise = gains["Model"].isin(titles)
     parts = {"with the premise": gains[reads_premise], "with no premise": gains[~reads_premise]}
