@@ -73,6 +73,23 @@ def test_a_setting_is_applied_and_recorded_as_an_experiment(project, gte):
     assert "word: two" in project.run("git", "show", f"{ref}:dvc.lock")
 
 
+def test_an_experiment_short_of_the_whole_pipeline_is_recorded(project, gte):
+    stage = {"cmd": "echo {} > scores.json", "deps": ["seed"]}
+    stage["outs"] = [{"scores.json": {"cache": False}}]
+    definition = {"stages": STAGES | {"scores": stage}, "metrics": ["scores.json"]}
+    (project.folder / "dvc.yaml").write_text(yaml.safe_dump(definition))
+    assert gte.json("run", "seed", "-S", "word=two")["experiment"], gte.err
+
+
+def test_an_experiment_leaves_the_stages_beyond_its_target_stale(project, gte):
+    gte.json("run", "-j", 2)
+    gte.json("run", "seed", "-S", "word=two")
+    assert set(status()) == {"left", "right"}
+    assert gte.json("run", "seed", "-S", "word=three")["experiment"]
+    gte.json("run", "-j", 2)
+    assert (project.folder / "both").read_text() == "three\nthree\n"
+
+
 def test_a_failure_is_shown_and_stops_what_depends_on_it_and_keeps_the_rest(project, gte):
     stages = STAGES | {"left": {**STAGES["left"], "cmd": "touch left.began; echo why; exit 3"}}
     (project.folder / "dvc.yaml").write_text(yaml.safe_dump({"stages": stages}))

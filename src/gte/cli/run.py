@@ -23,7 +23,7 @@ def bring_up_to_date(
     try:
         with Repo() as repo:
             changed = run_stages(repo, targets, slots, partial(is_left_out, params))
-            return changed, save_experiment(repo) if as_experiment else None
+            return changed, save_experiment(repo, targets) if as_experiment else None
     except DvcException as error:
         remedy = "`dvc stage list` names the stages, and `dvc status` what each lacks."
         raise UserError(f"DVC stopped: {error}", remedy) from None

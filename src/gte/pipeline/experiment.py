@@ -44,11 +44,12 @@ def set_params(settings: Sequence[str]) -> None:
         ) from None
 
 
-def save_experiment(repo: Repo) -> str | None:
+def save_experiment(repo: Repo, targets: Sequence[str]) -> str | None:
     """Its name; None if git cannot take it, which loses nothing in the workspace."""
     reports = [out.fs_path for out in repo.index.outs if not out.use_cache and out.exists]
     try:
-        commit = repo.experiments.save(include_untracked=[*reports, "dvc.lock"])
+        # DVC records every stage that it saves as up to date, so it may save only those that are.
+        commit = repo.experiments.save(targets, include_untracked=[*reports, "dvc.lock"])
     except (DvcException, SCMError) as error:
         note(f"warning: the run is done, but is not recorded as an experiment: {error}")
         return None
