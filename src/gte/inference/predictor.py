@@ -1,14 +1,13 @@
 """A saved model at work on raw sentences and images."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
 GivenImage = str | Path | Image.Image
 Images = Sequence[GivenImage | None] | None
 _BATCH = 8
-_OTHER_NETWORK = "Copy the model's folder again, or give the right weights with --network."
+Network = TypeVar("Network", Extractor, "TextTower")
 
 
 @dataclass(frozen=True)
@@ -59,6 +58,29 @@ def _picture(path: Path) -> Picture:
     content = path.read_bytes()
     checksum = hashlib.sha256(content).hexdigest()
     return Picture(checksum, str(path.absolute()), *picture_size(path, content), checksum)
+
+
+def _image_network(source: dict[str, Any], weights: Path | None) -> Extractor:
+    # Imported here because they take seconds, and a blind model does without them.
+    from gte.vision.backbone import Backbone, BackboneSettings
+    from gte.vision.regions import RegionSettings, region_extractor
+    from gte.vision.siglip import ImageTower, SiglipSettings
+
+    settings = {"network": source["network"], "weights": weights, "batch_size": _BATCH}
+    resampling = source.get("resampling", "bilinear")
+    if "boxes" in source:
+        own = {key: source[key] for key in ("boxes", "shorter_side")}
+        return region_extractor(RegionSettings(**settings, **own), resampling)
+    if "tower" in source:
+        return ImageTower(SiglipSettings(**settings))
+    return Backbone(BackboneSettings(**settings), resampling)
+
+
+def _text_network(source: dict[str, Any], weights: Path | None) -> "TextTower":
+    from gte.vision.siglip import SiglipSettings
+    from gte.vision.siglip_text import TextTower
+
+    return TextTower(SiglipSettings(network=source["network"], weights=weights))
 
 
 class Predictor:
@@ -87,59 +109,30 @@ class Predictor:
         self.reads_premise: bool = self._blueprint.spec.grounding.reads_premise
         self.reads_image: bool = self._blueprint.spec.reads_image
 
+    def _load(
+        self, make: Callable[[dict[str, Any], Path | None], Network], source: dict[str, Any]
+    ) -> Network:
+        """The loaders' own remedies speak of params.yaml, which a saved model does not read."""
+        cause = f"these are not the weights of {source['network']} that the model was trained with."
+        try:
+            if (network := make(source, self._network)).source == source:
+                return network
+        except UserError as error:
+            cause = error.cause
+        remedy = "Copy the model's folder again, or give the right weights with --network."
+        raise UserError(cause, remedy, self._network or self.folder)
+
     @cached_property
     def _extractor(self) -> Extractor:
-        # Imported here because they take seconds, and a blind model does without them.
-        from gte.vision.backbone import Backbone, BackboneSettings
-        from gte.vision.regions import RegionSettings, region_extractor
-        from gte.vision.siglip import ImageTower, SiglipSettings
-
         source = self._blueprint.feature_source or {}
         if "weights_sha256" not in source:
             cause = "this model was trained on features from files, which no network here can make."
             raise UserError(cause, "Use the pipeline's predictions, or another model.", self.folder)
-        settings = {"network": source["network"], "weights": self._network, "batch_size": _BATCH}
-        resampling = source.get("resampling", "bilinear")
-        with self._loading_network():
-            if "boxes" in source:
-                own = {key: source[key] for key in ("boxes", "shorter_side")}
-                extractor: Extractor = region_extractor(
-                    RegionSettings(**settings, **own), resampling
-                )
-            elif "tower" in source:
-                extractor = ImageTower(SiglipSettings(**settings))
-            else:
-                extractor = Backbone(BackboneSettings(**settings), resampling)
-        self._require(source, extractor.source)
-        return extractor
+        return self._load(_image_network, source)
 
     @cached_property
     def _text_tower(self) -> "TextTower":
-        from gte.vision.siglip import SiglipSettings
-        from gte.vision.siglip_text import TextTower
-
-        source = self._blueprint.text_source or {}
-        with self._loading_network():
-            tower = TextTower(SiglipSettings(network=source["network"], weights=self._network))
-        self._require(source, tower.source)
-        return tower
-
-    @contextmanager
-    def _loading_network(self) -> Iterator[None]:
-        """The loaders' own remedies speak of params.yaml, which a saved model does not read."""
-        try:
-            yield
-        except UserError as error:
-            raise UserError(error.cause, _OTHER_NETWORK, self._network or self.folder) from None
-
-    def _require(self, source: dict[str, Any], found: dict[str, Any]) -> None:
-        if found != source:
-            raise UserError(
-                f"these are not the weights of {source['network']} that the model was trained "
-                "with.",
-                _OTHER_NETWORK,
-                self._network or self.folder,
-            )
+        return self._load(_text_network, self._blueprint.text_source or {})
 
     def _kept(self, kind: str, ids: Set[str], write: Callable[[Path, Path], None]) -> FeatureFeed:
         """The last call's rows serve again, since an audit asks for the same inputs many times.
