@@ -6,7 +6,7 @@ from gte.core.errors import UserError
 from gte.core.params import FILE, Params, parse, suggestion, unknown
 from gte.core.stored.pretrained import WEIGHTS
 from gte.pipeline.model_choice import ENSEMBLE, members_of, switched_off, switched_on
-from gte.pipeline.outline_validation import Entry, check_outline
+from gte.pipeline.outline_validation import Entry, check_outline, require_among
 from gte.scoring.twins import CONTROLS, blind_twins
 from gte.training.model_folders import RECEIPTS
 from gte.training.spec import Spec, architecture, architectures
@@ -15,8 +15,7 @@ from gte.training.spec import Spec, architecture, architectures
 def read_spec(params: Params, name: str) -> Spec:
     entry = params.section(Entry, "models", name)
     module = architecture(entry.arch)
-    if entry.grounding not in module.Model.groundings:
-        raise unknown(f"models.{name}.grounding", entry.grounding, module.Model.groundings)
+    require_among(module.Model.groundings, f"models.{name}.grounding", entry.grounding)
     settings = params.section(module.Settings, "settings", entry.arch, params.preset)
     if entry.settings:
         values = settings.model_dump() | entry.settings
@@ -28,11 +27,15 @@ def _seeds(params: Params, name: str) -> list[int]:
     return read_spec(params, name).settings.seeds or params.get("presets", params.preset, "seeds")
 
 
+def _require_inputs(params: Params, name: str, features: str, foils: str, kind: str) -> None:
+    if [params.get("models", name, key) for key in ("features", "foils")] != [features, foils]:
+        remedy = f"Set its features to {features} and its foils to {foils}."
+        raise UserError(f"models.{name} names the wrong inputs for {kind}.", remedy, FILE)
+
+
 def _check_ensemble(params: Params, name: str) -> None:
     entry, models = params.get("models", name), params.get("models")
-    if (entry["features"], entry["foils"]) != (f"{RECEIPTS}/none", "none"):
-        cause = f"models.{name} names the wrong inputs for an ensemble."
-        raise UserError(cause, f"Set its features to {RECEIPTS}/none and its foils to none.", FILE)
+    _require_inputs(params, name, f"{RECEIPTS}/none", "none", "an ensemble")
     usable = [n for n, other in models.items() if other["features"] == "none"]
     members = [member for member in members_of(entry) if member in models]
     if not usable or any(
@@ -58,7 +61,7 @@ def _check_constant_image(spec: Spec, name: str) -> None:
 
 
 def _check_model(params: Params, name: str) -> None:
-    spec, entry = read_spec(params, name), params.get("models", name)
+    spec = read_spec(params, name)
     for switch in CONTROLS:
         if params.get("settings", spec.arch, params.preset).get(switch):
             cause = f"{switch} would turn every model of an architecture into a control."
@@ -68,12 +71,7 @@ def _check_model(params: Params, name: str) -> None:
     kinds = [kind for kind in (spec.features, spec.text_features) if kind and kind != "none"]
     features = posixpath.commonpath(kinds) if kinds else "none"  # the folder that holds them all
     foils = "vector" if spec.reads_image else "none"
-    if (entry["features"], entry["foils"]) != (features, foils):
-        raise UserError(
-            f"models.{name} names the wrong inputs for grounding {spec.grounding}.",
-            f"Set its features to {features} and its foils to {foils}.",
-            FILE,
-        )
+    _require_inputs(params, name, features, foils, f"grounding {spec.grounding}")
     # Given a file, transformers would load the one of the usual name beside it.
     weights = getattr(spec.settings, "weights", None)
     if weights and not weights.is_dir() and name in switched_on(params):
@@ -98,8 +96,7 @@ def check_models(params: Params) -> None:
     check_outline(params)
     presets = params.get("presets")
     for arch, by_preset in params.get("settings").items():
-        if arch not in architectures():
-            raise unknown("architecture under settings", arch, architectures())
+        require_among(architectures(), "architecture under settings", arch)
         for name in by_preset if isinstance(by_preset, dict) else ():
             if name not in presets and suggestion(name, presets):
                 raise unknown(f"preset under settings.{arch}", name, presets)

@@ -1,6 +1,7 @@
 """The checks of `params.yaml` that need no PyTorch: its keys, its entries and the chosen model."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import field_validator
@@ -37,23 +38,22 @@ class Entry(Section):
         return value
 
 
+def require_among(valid: Collection[str], what: str, *names: object) -> None:
+    for name in names:
+        if name not in list(valid):  # It may be a list, which cannot be hashed.
+            raise unknown(what, name, valid)
+
+
 def _check_keys(params: Params) -> None:
     """`-S +key=value` adds any key, and one that nothing reads must not pass in silence."""
-    known = (*KEYS, *SECTIONS)
-    for key in params.values:
-        if key not in known:
-            raise unknown("setting", key, known)
-    for key in known:
+    require_among((*KEYS, *SECTIONS), "setting", *params.values)
+    for key in (*KEYS, *SECTIONS):
         if not isinstance(params.get(key), dict) and key in SECTIONS:
             raise UserError(f"{key} holds no settings.", "Restore it from git.", FILE)
     presets = params.get("presets")
     whole = [name for name, one in presets.items() if isinstance(one, dict) and "data" in one]
-    for name in presets:
-        if name not in whole:
-            raise unknown("preset", name, whole)
-    for key, valid in (("preset", presets), ("model", params.get("models"))):
-        if str(params.get(key)) not in valid:
-            raise unknown(key, params.get(key), valid)
+    require_among(whole, "preset", *presets, params.preset)
+    require_among(params.get("models"), "model", str(params.get("model")))
 
 
 def _check_entry(params: Params, name: str) -> None:
@@ -61,9 +61,7 @@ def _check_entry(params: Params, name: str) -> None:
         raise UserError(f'"{name}" cannot name a model.', "Use letters, digits, - and _.", FILE)
     entry = params.section(Entry, "models", name)
     if isinstance(entry.enabled, list):
-        for preset in entry.enabled:
-            if preset not in params.get("presets"):
-                raise unknown(f"preset in models.{name}.enabled", preset, params.get("presets"))
+        require_among(params.get("presets"), f"preset in models.{name}.enabled", *entry.enabled)
     if entry.arch == ENSEMBLE:
         parse(ensemble.Settings, entry.settings or {}, f"models.{name}.settings")
 
@@ -73,8 +71,7 @@ def _check_chosen(params: Params) -> None:
     off = switched_off(params, name)
     if not off or named_in_only(params):  # `only` need not name it; `headline` then says so.
         return
-    if absent := [one for one in off if one not in params.get("models")]:
-        raise unknown(f"member of {name}", absent[0], params.get("models"))
+    require_among(params.get("models"), f"member of {name}", *off)
     switches = " ".join(f"-S models.{one}.enabled=true" for one in off)
     cause = f"{name} is switched off." if name in off else f"{name} needs {off[0]}, which is off."
     raise UserError(cause, f"Switch it on with: dvc exp run {switches} -S model={name}", FILE)
@@ -85,7 +82,5 @@ def check_outline(params: Params) -> None:
     models = params.get("models")
     for name in models:
         _check_entry(params, name)
-    for name in named_in_only(params):
-        if not isinstance(name, str) or name not in models:
-            raise unknown("model under only", name, models)
+    require_among(models, "model under only", *named_in_only(params))
     _check_chosen(params)
