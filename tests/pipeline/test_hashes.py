@@ -8,7 +8,7 @@ import yaml
 from source_imports import ROOT
 
 from gte.core import files
-from gte.pipeline.hashes import BEHIND_PREDICTIONS, describe_differences, differing, model_hashes
+from gte.pipeline.hashes import BEHIND_PREDICTIONS, describe_differences, model_hashes
 from gte.report.provenance import analysis_hash
 
 MODELS = ["lstm", "esim", "him"]
@@ -76,10 +76,9 @@ def test_so_does_an_edit_to_the_settings(params, run, key, value, names):
     assert list(describe_differences(params, run)) == said
 
 
-def test_another_precision_has_another_hash(params):
-    before = model_hashes(params, MODELS)
-    params.values["precision"] = "bfloat16"
-    assert differing(params, before) == {"settings": MODELS}
+def test_another_precision_has_another_hash(params, run):
+    said = describe_differences(params, run | {"precision": "bfloat16"})
+    assert list(said) == ["the predictions of lstm, esim, him were made with other settings."]
 
 
 @pytest.mark.parametrize("report", ["published", "vsnli-sample", "caption-check"])

@@ -44,18 +44,11 @@ def model_hashes(params: Params, names: Iterable[str]) -> Hashes:
     return hashes
 
 
-def differing(params: Params, recorded: Hashes) -> dict[str, list[str]]:
-    """Under "code" and "settings", the models for which the checkout has other ones."""
-    names_by_kind: dict[str, list[str]] = {}
-    for name, before in recorded.items():
-        try:
-            now = model_hashes(params, [name])[name]
-        except UserError:  # params.yaml has lost the model, or its preset.
-            now = before | {"settings": ""}
-        for kind in ("code", "settings"):
-            if before[kind] != now[kind]:
-                names_by_kind.setdefault(kind, []).append(name)
-    return names_by_kind
+def _hashes_now(params: Params, name: str, before: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return model_hashes(params, [name])[name]
+    except UserError:  # params.yaml has lost the model, or its preset.
+        return before | {"settings": ""}
 
 
 def describe_differences(params: Params, run: Mapping[str, Any]) -> Iterator[str]:
@@ -64,8 +57,10 @@ def describe_differences(params: Params, run: Mapping[str, Any]) -> Iterator[str
         return
     # The report on the authors' predictions has no precision.
     own = {key: run[key] for key in ("preset", "precision") if key in run}
-    as_it_ran = Params(params.values | own)
-    for kind, names in differing(as_it_ran, hashes["models"]).items():
-        yield f"the predictions of {examples(names)} were made with other {kind}."
+    as_it_ran, before = Params(params.values | own), hashes["models"]
+    now = {name: _hashes_now(as_it_ran, name, before[name]) for name in before}
+    for kind in ("code", "settings"):
+        if names := [name for name in before if before[name][kind] != now[name][kind]]:
+            yield f"the predictions of {examples(names)} were made with other {kind}."
     if hashes["analysis"] != analysis_hash():
         yield "the tables were computed with other code."
