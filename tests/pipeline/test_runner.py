@@ -137,7 +137,9 @@ def test_the_time_left_follows_the_stages_of_each_kind(monkeypatch):
     assert run.seconds_left() is None
     now[0] = 100
     run.finish("train@a")
-    assert run.seconds_left() == (70 + 100) / 2
+    assert run.seconds_left() == 100 + 30  # b and c, side by side
+    now[0] = 1000  # b is far slower than a, and is not about to end for that.
+    assert run.seconds_left() == 100 + 930
 
 
 def test_a_killed_stage_is_named_with_the_likely_cause(project, gte):

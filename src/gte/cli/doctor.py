@@ -5,10 +5,11 @@ from typing import Any
 
 from gte.cli.output import Output
 from gte.core.params import FILE, Params
-from gte.pipeline.doctor.estimate import duration
-from gte.pipeline.doctor.examine import Findings, examine
+from gte.pipeline.doctor import machine
+from gte.pipeline.doctor.examine import Examination
 from gte.pipeline.doctor.size import VSNLI
 from gte.pipeline.model_validation import check_models
+from gte.pipeline.progress import duration, side_by_side
 from gte.pipeline.project import shipped_file
 
 
@@ -23,51 +24,76 @@ def _params(settings: dict[str, str | None]) -> Params:
     return params
 
 
-def _span(least: float, most: float) -> str:
-    return " to ".join(dict.fromkeys(map(duration, (least, most))))
+def _span(*ends: object) -> str:
+    return " to ".join(map(str, dict.fromkeys(ends)))
 
 
-def _estimate(found: Findings) -> tuple[dict[str, Any], list[str]]:
-    least, most = found.seconds
-    result = {
-        "least_seconds": least,
-        "most_seconds": most,
-        "features": {stage: one.seconds for stage, one in found.features.items()},
-        "models": {name: asdict(one) for name, one in found.models.items()},
-        "assumptions": found.assumptions,
-        "untimed": found.untimed,
-        "left_out": found.left_out,
-    }
-    rows = {stage: duration(one.seconds) for stage, one in found.features.items()}
-    for name, one in found.models.items():
-        epochs = " to ".join(map(str, dict.fromkeys((one.fewest_epochs, one.most_epochs))))
-        how = f"{one.seeds} × {epochs} epochs of {duration(one.epoch)}"
-        rows[name] = f"{_span(one.least, one.most):<20}  {how}"
-    total = f"The study takes an estimated {_span(least, most)}."
-    if found.untimed:
-        total = f"There is no estimate of the whole study without {', '.join(found.untimed)}."
-        result |= {"least_seconds": None, "most_seconds": None}
-    return result, [
-        "",
-        *(f"  {name:<24}{row}" for name, row in rows.items()),
-        "",
-        total,
-        *found.assumptions,
-        f"Left out: {'; '.join(found.left_out)}.",
+def _assumptions(study: Examination) -> list[str]:
+    size, lanes = study.size, study.lanes
+    whose = "synthetic pairs of SNLI's lengths" if size.synthetic else "its own pairs"
+    return [
+        f"{study.params.paths.dataset} has {size.pairs['train']:,} training pairs and "
+        f"{size.images:,} images. Steps are timed on {whose}, with random features.",
+        "Feature networks are timed in float32.",
+        "The lower figure has early stopping end each training as soon as it can; the upper "
+        "has every epoch run.",
+        f"Models train {lanes} at a time, each as fast as one alone."
+        if study.device.type == "cpu"
+        else f"Each of {lanes} GPUs is like this one, and gains nothing from being shared.",
+        "Nothing is computed yet, and the machine stays as busy as it is now.",
     ]
+
+
+def _left_out(study: Examination) -> list[str]:
+    parts = [f"{name}, {why}" for name, why in study.untimed.items()]
+    if "regions" in study.features and study.preset.regions.boxes == "detected":
+        parts.append("DETR's transformer, since only its ResNet is timed")
+    return [
+        *parts,
+        "downloads, reading the data and decoding pictures, a made hard split, foils, "
+        "checkpoints, reports, and the start of each stage",
+    ]
+
+
+def _estimate(study: Examination) -> tuple[dict[str, Any], list[str]]:
+    features = {stage: one.seconds for stage, one in study.features.items()}
+    training = ([one.bounds[end] for one in study.times.values()] for end in (0, 1))
+    least, most = (sum(features.values()) + side_by_side(one, study.lanes) for one in training)
+    result = {
+        "least_seconds": None if study.untimed else least,
+        "most_seconds": None if study.untimed else most,
+        "features": features,
+        "models": {name: asdict(one) for name, one in study.times.items()},
+        "assumptions": _assumptions(study),
+        "untimed": list(study.untimed),
+        "left_out": _left_out(study),
+    }
+    rows = {stage: duration(seconds) for stage, seconds in features.items()}
+    for name, one in study.times.items():
+        epochs = f"{_span(one.fewest_epochs, one.most_epochs)} epochs of {duration(one.epoch)}"
+        rows[name] = f"{_span(*map(duration, one.bounds)):<20}  {one.seeds} × {epochs}"
+    total = f"The study takes an estimated {_span(duration(least), duration(most))}."
+    if study.untimed:
+        total = f"There is no estimate of the whole study without {', '.join(study.untimed)}."
+    table = [f"  {name:<24}{row}" for name, row in rows.items()]
+    left_out = f"Left out: {'; '.join(_left_out(study))}."
+    return result, ["", *table, "", total, *_assumptions(study), left_out]
 
 
 def check_machine(settings: dict[str, str | None], jobs: int | None) -> Output:
     params = _params(settings)
-    found, run = examine(params, jobs), f"{params.paths.dataset}, preset {params.preset}"
-    passed = all(check.passed for check in found.checks)
-    lines = [f"{'ok' if c.passed else 'FAILED':<8}{c.name}: {c.detail}" for c in found.checks]
-    estimate, described = _estimate(found) if found.assumptions else (None, [])
+    usable, device = machine.device(params)
+    checks = [machine.installation(), usable]
+    study = Examination(params, device, jobs) if device else None
+    checks += study.run() if study else []
+    estimate, described = _estimate(study) if study else (None, [])
+    heading = f"For {params.paths.dataset}, preset {params.preset}:"
+    lines = [f"{'ok' if c.passed else 'FAILED':<8}{c.name}: {c.detail}" for c in checks]
     result = {
-        "passed": passed,
+        "passed": all(check.passed for check in checks),
         "dataset": params.paths.dataset,
         "preset": params.preset,
-        "checks": list(map(asdict, found.checks)),
+        "checks": list(map(asdict, checks)),
         "estimate": estimate,
     }
-    return result, "\n".join([f"For {run}:", *lines, *described])
+    return result, "\n".join([heading, *lines, *described])

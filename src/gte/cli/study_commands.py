@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer
 
 from gte.cli.options import AsJson, Columns, DeviceName, Images, Jobs, WithImage
 from gte.cli.output import show
-from gte.core.errors import UserError
+from gte.core.errors import UserError, examples
 
 DOWNLOADS = (
     "paper",
@@ -123,9 +123,17 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run the pipeline's stages side by side, on every core and GPU."""
-    from gte.cli.run import run_pipeline
+    from gte.core.params import Params
+    from gte.pipeline.experiment import set_params
+    from gte.pipeline.runner import bring_up_to_date
 
-    show(as_json, *run_pipeline(targets or [], settings or [], jobs))
+    if settings:
+        set_params(settings)
+    changed, experiment = bring_up_to_date(Params.read(), targets or [], jobs, bool(settings))
+    text = f"{len(changed)} stages were brought up to date." if changed else "All is up to date."
+    if experiment:
+        text += f" The experiment is {experiment}."
+    show(as_json, {"stages": changed, "experiment": experiment}, text)
 
 
 @app.command()
@@ -138,9 +146,20 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Run models, and copy their predictions out for publication."""
-    from gte.cli.export import export_models
+    from gte.core.params import Params
+    from gte.pipeline.export import export as export_models
+    from gte.report.published.exported import Exported
 
-    show(as_json, *export_models(models or [], to, jobs))
+    params = Params.read()
+    out = Exported(params.paths.data_root, params.paths.dataset, to)
+    new, kept = export_models(params, out, models or [], jobs)
+    text = f"{out.build} has {len(new)} new models, and held {len(kept)} already."
+    if older := [name for name, differences in kept.items() if differences]:
+        text += (
+            f" It keeps {examples(older)} from other code or settings. To export one again, delete "
+            "its file under predictions, and its twin's."
+        )
+    show(as_json, {"folder": str(out.build), "exported": new}, text)
 
 
 @app.command()

@@ -13,15 +13,17 @@ import pyarrow.parquet as pq
 from gte.audit.study import scored_pairs
 from gte.core.errors import UserError, examples
 from gte.core.files import replacing
-from gte.core.params import Params
+from gte.core.params import FILE, Params, unknown
 from gte.core.paths import Paths
 from gte.core.schema import SPLITS
+from gte.core.stored.left_out import why_left_out
 from gte.core.stored.pairs import SUMMARY, read_pairs
 from gte.core.stored.plan import FORMAT as PLAN
 from gte.core.stored.plan import Plan, read_plan
 from gte.core.stored.task import Task
 from gte.pipeline.hashes import without_seeds
 from gte.pipeline.plan import make_plans
+from gte.pipeline.runner import bring_up_to_date
 from gte.report.provenance import describe_machine
 from gte.report.published.exported import FORMAT, Exported, gold_hash, renamed_copies
 from gte.report.recipe import Recipe, Run
@@ -66,11 +68,8 @@ def _require_matching_twins(out: Exported, held: Run, new: Run, names: Sequence[
                 )
 
 
-def require_same_study(params: Params, out: Exported, names: Sequence[str]) -> None:
-    """What can be told before `names` train. A report has one dataset, preset and audit."""
-    held, new = _held(out), _as_run(read_plan(params.paths.plan("study")), {})
-    if not held["models"]:
-        return
+def _require_same_study(params: Params, out: Exported, held: Run, new: Run) -> None:
+    """A report has one dataset, preset and audit."""
     before, now = (SUMMARY.read_json(paths.summary)["checksums"] for paths in (out, params.paths))
     if before != now:
         raise _another_study(out, "data")
@@ -79,19 +78,16 @@ def require_same_study(params: Params, out: Exported, names: Sequence[str]) -> N
     for section in ("data", "audit"):
         if held["preset_settings"].get(section) != new["preset_settings"].get(section):
             raise _another_study(out, f"settings under presets.{params.preset}.{section}")
-    _require_matching_twins(out, held, new, names)
 
 
-def lacking(out: Exported, names: Sequence[str]) -> list[str]:
-    held = _held(out)["models"]
-    return [name for name in names if name not in held]
-
-
-def made_otherwise(params: Params, out: Exported, names: Sequence[str]) -> list[str]:
-    """Those of `names` that the folder holds, from other code or settings than the checkout's."""
-    held, now = _held(out), _as_run(read_plan(params.paths.plan("study")), {})
-    there = [name for name in names if name in held["models"]]
-    return [name for name in there if Recipe.of(held, name).differences(Recipe.of(now, name))]
+def _chosen(params: Params, running: Mapping[str, Any], names: Sequence[str]) -> list[str]:
+    for name in names:
+        if why := why_left_out(params.paths.model_plan(name)):
+            remedy = "Leave it out, or see `only` and `enabled`."
+            raise UserError(f"{name} does not run, because {why}.", remedy, FILE)
+        if name not in running:
+            raise unknown("model", name, running)
+    return list(dict.fromkeys(names or running))
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -141,7 +137,7 @@ def _plan_of(params: Params, runs: Mapping[str, Run]) -> Plan:
     return study
 
 
-def export(params: Params, out: Exported, names: Sequence[str]) -> None:
+def _add(params: Params, out: Exported, names: Sequence[str]) -> None:
     """Add these models, whose stages are up to date, to those that `out` holds."""
     paths, held = params.paths, _held(out)
     machine = describe_machine(paths)
@@ -174,3 +170,27 @@ def export(params: Params, out: Exported, names: Sequence[str]) -> None:
     PLAN.write_json(out.plan("study"), plan)
     for name in names:
         _export_model(name, paths, out, Task.read(paths.task).labels)
+
+
+def export(
+    params: Params, out: Exported, names: Sequence[str], jobs: int | None
+) -> tuple[list[str], dict[str, list[str]]]:
+    """Run and add the models that `out` lacks, and return them.
+
+    Also returns the others, each with how the checkout's code and settings differ from its own.
+    """
+    paths = params.paths
+    if out.build.resolve() in (paths.build.resolve(), paths.source.resolve()):
+        raise UserError("the run's own files are here.", "Name another with --to.", out.build)
+    bring_up_to_date(params, ["plan"], jobs)
+    held, now = _held(out), _as_run(read_plan(paths.plan("study")), {})
+    names = _chosen(params, now["models"], names)
+    new = [name for name in names if name not in held["models"]]
+    if held["models"]:  # What can be told before anything trains.
+        _require_same_study(params, out, held, now)
+        _require_matching_twins(out, held, now, new)
+    if new:
+        bring_up_to_date(params, [f"evaluate@{name}" for name in new], jobs)
+        _add(params, out, new)
+    kept = [name for name in names if name not in new]
+    return new, {name: Recipe.of(held, name).differences(Recipe.of(now, name)) for name in kept}

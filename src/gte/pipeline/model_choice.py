@@ -57,3 +57,7 @@ def why_not(params: Params, name: str, task: Task) -> str | None:
         state = "switched off" if off[0] in params.get("models") else "not in params.yaml"
         return f"its member {off[0]} is {state}"
     return task.obstacle(Grounding(params.get("models", name, "grounding")))
+
+
+def running_models(params: Params, task: Task) -> Entries:
+    return {n: entry for n, entry in params.get("models").items() if not why_not(params, n, task)}

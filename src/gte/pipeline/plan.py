@@ -18,6 +18,7 @@ from gte.pipeline.model_choice import (
     ENSEMBLE,
     Entries,
     members_of,
+    running_models,
     settings_of,
     switched_on,
     why_not,
@@ -25,21 +26,25 @@ from gte.pipeline.model_choice import (
 from gte.scoring.tagging.wordnet import wordnet_folder
 from gte.scoring.twins import blind_twins, shuffled_controls
 
-# For each stage that makes features: its section of a preset, and the names under `features` or
-# `foils` by which an entry asks for it.
-FEATURE_STAGES = {
-    "features": ("features", {"vector", "grid"}),
-    "regions": ("regions", {"regions"}),
-    "siglip_images": ("siglip", {"siglip", "siglip/images"}),
-    "siglip_text": ("siglip", {"siglip", "siglip/text"}),
-}
-# The stores that each of them writes.
+# The stores that each stage of features writes.
 FEATURE_STORES = {
     "features": ("vector", "grid"),
     "regions": ("regions",),
     "siglip_images": ("siglip/images",),
     "siglip_text": ("siglip/text",),
 }
+
+
+def feature_stages(models: Entries) -> list[str]:
+    """Those that these models need. An entry names a store, or a folder of stores."""
+    asked = tuple(entry[key] for entry in models.values() for key in ("features", "foils"))
+    stages = FEATURE_STORES.items()
+    return [stage for stage, stores in stages if any(one.startswith(asked) for one in stores)]
+
+
+def section_of(stage: str) -> str:
+    """The section of a preset that has the settings of this stage of features."""
+    return stage.partition("_")[0]
 
 
 def run_settings(params: Params) -> dict[str, Any]:
@@ -80,18 +85,13 @@ def _checksums(place: Path | str | None) -> list[str]:
     return [sha256(file) for file in files if file.is_file()]
 
 
-def _feature_plans(params: Params, running: Entries) -> dict[str, Plan]:
-    asked_for = {entry[key] for entry in running.values() for key in ("features", "foils")}
-    preset, plans = params.get("presets", params.preset), {}
-    for stage, (section, names) in FEATURE_STAGES.items():
-        if names & asked_for:
-            settings = preset.get(section, {})
-            plans[stage] = {
-                "settings": settings,
-                "checksums": _checksums(settings.get("weights")),
-                "bfloat16": params.get("precision") == "bfloat16",
-            }
-    return plans
+def _feature_plan(params: Params, stage: str) -> Plan:
+    settings = params.get("presets", params.preset).get(section_of(stage), {})
+    return {
+        "settings": settings,
+        "checksums": _checksums(settings.get("weights")),
+        "bfloat16": params.get("precision") == "bfloat16",
+    }
 
 
 def _tags_plan(params: Params) -> Plan:
@@ -102,9 +102,8 @@ def _tags_plan(params: Params) -> Plan:
 def make_plans(params: Params, task: Task) -> dict[str, Plan]:
     """Of the stages that have work, by their paths in the folder of plans, without the ending."""
     models, paths = params.get("models"), params.paths
-    running = {name: entry for name, entry in models.items() if not why_not(params, name, task)}
-    plans = _feature_plans(params, running)
-    feature_stages = list(plans)
+    running = running_models(params, task)
+    plans = {stage: _feature_plan(params, stage) for stage in feature_stages(running)}
     # As dependencies of every model's stage, these three would make dvc.lock a tenth longer.
     learned_from = paths.pairs("train"), paths.pairs("dev"), paths.vocabulary
     data = fingerprint(*map(_checksums, learned_from))
@@ -117,7 +116,7 @@ def make_plans(params: Params, task: Task) -> dict[str, Plan]:
         "models": running,
         "twins": {name: twin for name, twin in blind_twins(models).items() if name in running},
         "controls": shuffled_controls(models),
-        "feature_stages": feature_stages,
+        "feature_stages": feature_stages(running),
         "hashes": model_hashes(params, running),
     }
     return plans
@@ -150,7 +149,7 @@ def write_plans(params: Params) -> dict[str, Plan]:
     with replacing(params.paths.plans) as folder:
         for name, plan in plans.items():
             FORMAT.write_json(folder / f"{name}.json", plan)
-        for stage in FEATURE_STAGES.keys() - plans.keys():
+        for stage in FEATURE_STORES.keys() - plans.keys():
             leave_out("no model that runs reads these", folder / f"{stage}.json")
         for name in params.get("models"):
             if reason := why_not(params, name, task):

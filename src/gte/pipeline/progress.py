@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from statistics import fmean
 
 from gte.core.console import note
 
@@ -15,10 +14,16 @@ def _kind(stage: str) -> str:
     return stage.partition("@")[0]
 
 
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+def side_by_side(seconds: list[float], lanes: int) -> float:
+    """A stage cannot be split, so the slowest is a bound of its own."""
+    return max([sum(seconds) / lanes, *seconds])
+
+
+def duration(seconds: float) -> str:
+    for unit, length, limit in (("s", 1, 100), ("min", 60, 100), ("h", 3600, 48)):
+        if seconds < length * limit:
+            return f"{seconds / length:.2g} {unit}".replace("1e+02", "100")
+    return f"{seconds / 86_400:,.0f} days"
 
 
 class Progress:
@@ -42,17 +47,19 @@ class Progress:
             self._seconds[_kind(stage)].append(seconds)
         if seconds >= _WORTH_A_LINE:
             done, left = self._total - len(self._unfinished), self.seconds_left()
-            rest = f"; roughly {_duration(left)} left" if left else ""
-            note(f"[{done}/{self._total}] {stage} took {_duration(seconds)}{rest}.")
+            rest = f"; roughly {duration(left)} left" if left else ""
+            note(f"[{done}/{self._total}] {stage} took {duration(seconds)}{rest}.")
+
+    def _pace(self, kind: str) -> float:
+        """Seconds for each finished stage. The quick finish first, so those under way count too."""
+        if not self._seconds[kind]:
+            return _SHARE_OF_TRAINING * self._pace("train")
+        starts = [start for stage, start in self._started.items() if _kind(stage) == kind]
+        under_way = sum(time.monotonic() - start for start in starts)
+        return (sum(self._seconds[kind]) + under_way) / len(self._seconds[kind])
 
     def seconds_left(self) -> float | None:
-        """Each stage is taken to last as long as those of its kind have."""
         if not self._seconds["train"]:  # Training takes most of a run.
             return None
-        guess = _SHARE_OF_TRAINING * fmean(self._seconds["train"])
-        now, total = time.monotonic(), 0.0
-        for stage in self._unfinished:
-            if not self._is_idle(stage):
-                expected = fmean(self._seconds[_kind(stage)] or [guess])
-                total += max(0, expected - (now - self._started.get(stage, now)))
-        return total / self._jobs
+        working = [stage for stage in self._unfinished if not self._is_idle(stage)]
+        return side_by_side([self._pace(_kind(stage)) for stage in working], self._jobs)

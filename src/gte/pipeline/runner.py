@@ -6,11 +6,13 @@ written once, at the end; after a kill, DVC's run cache restores the stages that
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from graphlib import TopologicalSorter
 
+from dvc.exceptions import DvcException
 from dvc.repo import Repo, lock_repo
 from dvc.repo.reproduce import collect_stages, get_active_graph, plan_repro
 from dvc.stage.cache import RunCacheNotFoundError
@@ -18,20 +20,22 @@ from networkx import ancestors
 
 from gte.core.console import note
 from gte.core.errors import UserError
+from gte.core.params import Params
+from gte.pipeline.experiment import save_experiment
+from gte.pipeline.plan import discard_outdated_plans, is_left_out
 from gte.pipeline.progress import Progress
-from gte.pipeline.slots import Slot
+from gte.pipeline.slots import Slot, make_slots
 from gte.pipeline.worker import Stage, Worker
 
 
 class _Run:
-    def __init__(
-        self, repo: Repo, targets: Sequence[str], slots: list[Slot], is_idle: Callable[[str], bool]
-    ) -> None:
+    def __init__(self, repo: Repo, targets: Sequence[str], slots: list[Slot], params: Params):
         graph = get_active_graph(repo.index.graph)  # An edge leads to the stage that comes first.
         stages = plan_repro(graph, collect_stages(repo, targets) if targets else repo.index.stages)
         self.order = TopologicalSorter({stage: list(graph.successors(stage)) for stage in stages})
         self.order.prepare()
         self.dependants = {stage: len(ancestors(graph, stage)) for stage in stages}
+        is_idle = partial(is_left_out, params)
         self.progress = Progress([stage.addressing for stage in stages], len(slots), is_idle)
         self.workers = [Worker(slot) for slot in slots]
         self.free = list(self.workers)
@@ -110,17 +114,31 @@ class _Run:
                 worker.close()
 
 
-def run_stages(
-    repo: Repo, targets: Sequence[str], slots: list[Slot], is_idle: Callable[[str], bool]
-) -> list[str]:
-    """Bring `targets`, or all stages, up to date. Returns the names of those that changed."""
+@contextmanager
+def open_repo() -> Iterator[Repo]:
     logging.getLogger("dvc").setLevel(logging.WARNING)
-    with lock_repo(repo), repo.scm_context(quiet=True):
-        run = _Run(repo, targets, slots, is_idle)
-        run.to_the_end()
-    if run.failed:
-        raise UserError(
-            f"{' and '.join(run.failed)} failed, with the message above.",
-            "Once its cause is removed, run the command again; finished work is kept.",
-        )
-    return [stage.addressing for stage in run.updated]
+    try:
+        with Repo() as repo:
+            yield repo
+    except DvcException as error:
+        remedy = "`dvc stage list` names the stages, and `dvc status` what each lacks."
+        raise UserError(f"DVC stopped: {error}", remedy) from None
+
+
+def bring_up_to_date(
+    params: Params, targets: Sequence[str], jobs: int | None, as_experiment: bool = False
+) -> tuple[list[str], str | None]:
+    """Run `targets`, or all stages. Returns the stages that changed, and the experiment's name."""
+    slots = make_slots(params, jobs)
+    discard_outdated_plans(params)
+    with open_repo() as repo:
+        with lock_repo(repo), repo.scm_context(quiet=True):
+            run = _Run(repo, targets, slots, params)
+            run.to_the_end()
+        if run.failed:
+            raise UserError(
+                f"{' and '.join(run.failed)} failed, with the message above.",
+                "Once its cause is removed, run the command again; finished work is kept.",
+            )
+        changed = [stage.addressing for stage in run.updated]
+        return changed, save_experiment(repo, targets) if as_experiment else None

@@ -1,5 +1,6 @@
 """Checking all of `params.yaml`, so that a slip costs seconds and not a night's training."""
 
+import torch
 from pydantic import NonNegativeInt, field_validator
 
 from gte.core.archives import is_clutter
@@ -52,27 +53,34 @@ def _check_dataset(params: Params) -> None:
         raise unknown("dataset", paths.dataset, (name for name in folders if not is_clutter(name)))
 
 
-def _check_device(params: Params) -> None:
+def read_device(params: Params) -> tuple[torch.device, str | None]:
+    """The device, which has the chosen precision; and a warning if a GPU would stay idle."""
     device = use_device(params.get("device"))
     uses_bfloat16(params.get("precision"), device)
-    if params.get("device") == "auto" and (warning := idle_gpu_warning()):
-        note(f"warning: the run will use the CPU. {warning}")
-    if device.type == "cpu" and params.preset == "paper":
-        note(
-            "warning: preset paper is about to run on the CPU, where all of V-SNLI takes weeks; "
-            "`gte doctor` estimates it. Use a GPU, or -S preset=laptop."
-        )
+    return device, idle_gpu_warning() if params.get("device") == "auto" else None
+
+
+def read_preset(params: Params) -> Preset:
+    preset = params.section(Preset, "presets", params.preset)
+    check_classifier(preset.features.network, preset.features.weights)
+    preset.regions.check_network()
+    preset.siglip.check_network()
+    return preset
 
 
 def validate(params: Params) -> None:
     check_models(params)
     _check_dataset(params)
     _ = params.threads  # Reading it checks it.
-    _check_device(params)
-    preset = params.section(Preset, "presets", params.preset)
-    check_classifier(preset.features.network, preset.features.weights)
-    preset.regions.check_network()
-    preset.siglip.check_network()
+    device, warning = read_device(params)
+    if warning:
+        note(f"warning: the run will use the CPU. {warning}")
+    if device.type == "cpu" and params.preset == "paper":
+        note(
+            "warning: preset paper is about to run on the CPU, where all of V-SNLI takes weeks; "
+            "`gte doctor` estimates it. Use a GPU, or -S preset=laptop."
+        )
+    read_preset(params)
     wordnet_folder(params.get("wordnet"))
     for name in params.get("tolerances"):
         params.section(Tolerances, "tolerances", name)

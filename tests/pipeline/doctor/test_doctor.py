@@ -15,9 +15,9 @@ from source_imports import ROOT
 from gte.core.runtime.distributed import World
 from gte.layers import encoders
 from gte.models import cross_encoder
-from gte.pipeline.doctor import agreement, examine, machine, networks, size, trial
-from gte.pipeline.doctor.estimate import duration, side_by_side
+from gte.pipeline.doctor import agreement, estimate, examine, machine, size, trial
 from gte.pipeline.doctor.shapes import row_shapes
+from gte.pipeline.progress import duration, side_by_side
 from gte.pipeline.validation import Preset
 
 SHAPES = row_shapes({"features": {"network": "timm/resnet18.a1_in1k"}})
@@ -40,7 +40,7 @@ def project(tmp_path, monkeypatch, small):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(size, "of_vsnli", lambda: small)
     monkeypatch.setattr(trial, "seconds_for", lambda work, repeat_for: (work(), 1)[1])
-    monkeypatch.setattr(networks, "_timed", lambda *_: networks.Network(0.5, 10**6))
+    monkeypatch.setattr(estimate, "_timed", lambda *_: estimate.Network(0.5, 10**6))
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=10**12))
     monkeypatch.setattr(machine, "host_memory", lambda: 10**12)
 
@@ -51,14 +51,14 @@ def failures(gte, *flags):
 
 
 def test_the_estimate_counts_vsnlis_steps_before_it_is_downloaded(project, gte):
-    estimate = gte.json("doctor", "--jobs", 1)["estimate"]
+    found = gte.json("doctor", "--jobs", 1)["estimate"]
     epoch = (545_620 + 9_842) / 64
     blind = (9_842 + 9_824) / 64
     visual = blind + (5 * 9_824 + 5 * (9_824 + 3_261) + 100 * 100) / 64
-    assert list(estimate["models"]) == ["lstm", "v_lstm"]
+    assert list(found["models"]) == ["lstm", "v_lstm"]
     for bound, epochs in (("least_seconds", 3), ("most_seconds", 8)):
         expected = 31_783 * 0.5 + 2 * (2 * epochs * epoch + blind + visual)
-        assert estimate[bound] == pytest.approx(expected)
+        assert found[bound] == pytest.approx(expected)
 
 
 def test_a_datasets_own_size_is_read(project, gte):
@@ -103,9 +103,9 @@ def test_a_network_that_is_not_there_is_not_downloaded(project, gte, monkeypatch
     monkeypatch.setattr(examine, "try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr("gte.pipeline.model_choice.named_in_only", lambda _: ["cross_encoder"])
     found = gte.json("doctor")
-    estimate, details = found["estimate"], {c["name"]: c["detail"] for c in found["checks"]}
-    assert "hf download distilbert/" in estimate["left_out"][0]
-    assert (estimate["untimed"], estimate["most_seconds"]) == (["cross_encoder"], None)
+    timed, details = found["estimate"], {c["name"]: c["detail"] for c in found["checks"]}
+    assert "hf download distilbert/" in timed["left_out"][0]
+    assert (timed["untimed"], timed["most_seconds"]) == (["cross_encoder"], None)
     assert "memory" not in details
     assert details["disk"].endswith("That leaves out cross_encoder.")
     assert gte("doctor") == 0
@@ -130,7 +130,7 @@ def test_a_transformer_is_timed_on_one_piece_for_each_word(project, gte, monkeyp
 
 def test_outside_a_project_it_needs_no_data(project, gte, monkeypatch):
     Path("params.yaml").unlink()
-    monkeypatch.setattr(examine, "why_not", lambda params, name, task: name != "lstm")
+    monkeypatch.setattr("gte.pipeline.model_choice.why_not", lambda _, name, task: name != "lstm")
     assert gte.json("doctor", "--device", "cpu")["dataset"] == "vsnli"
 
 
@@ -179,8 +179,8 @@ def test_each_feature_stage_times_its_own_network(
     stage, name, shape, count, params, small, monkeypatch
 ):
     timed = []
-    monkeypatch.setattr(networks, "_timed", lambda *a: timed.append(a) or networks.Network(1, 0))
-    cost = networks.stage_cost(stage, params.section(Preset, "presets", "paper"), small, CPU)
+    monkeypatch.setattr(estimate, "_timed", lambda *a: timed.append(a) or estimate.Network(1, 0))
+    cost = estimate.stage_cost(stage, params.section(Preset, "presets", "paper"), small, CPU)
     assert (*timed[0][:2], cost.seconds) == (name, shape, count)
 
 
@@ -232,7 +232,7 @@ class TestAgreement:
     def test_the_command_fails_on_a_gpu_that_disagrees(self, share, project, gte, monkeypatch):
         measure = trial.Trial.measure
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
-        monkeypatch.setattr(examine, "use_device", lambda name: torch.device("cuda"))
+        monkeypatch.setattr("gte.pipeline.validation.use_device", lambda name: torch.device("cuda"))
         monkeypatch.setattr(
             trial.Trial, "measure", lambda one, *_: measure(one, World(CPU), False, 1)
         )

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from gte.layers.architecture import Architecture
+from gte.pipeline.doctor.machine import Check
 from gte.pipeline.doctor.trial import FEW_PAIRS, Trial
 from gte.training.steps import training_logits
 
@@ -70,3 +71,17 @@ def differences(trial: Trial, device: torch.device, bfloat16: bool) -> list[Diff
         _largest(expected, plain, TOLERANCE, "in plain float32"),
         _largest(_whole(expected), _whole(as_trained), TRAINING_TOLERANCE, "as it trains"),
     ]
+
+
+def check_agreement(by_model: dict[str, list[Difference]]) -> Check:
+    gaps = [(name, gap) for name, found in by_model.items() for gap in found]
+    wrong = [(name, gap) for name, gap in gaps if gap.share > gap.tolerance]
+    worst = max(gaps, key=lambda pair: pair[1].share / pair[1].tolerance)
+    listed = "; ".join(
+        f"{name} differs from the CPU by {gap.share:.2g} of the norm of {gap.where}, "
+        f"where {gap.tolerance} is allowed"
+        for name, gap in wrong or [worst]
+    )
+    if wrong:
+        return Check("agreement", False, f"{listed}. Set device: cpu.")
+    return Check("agreement", True, f"{len(by_model)} models ran; at worst, {listed}.")

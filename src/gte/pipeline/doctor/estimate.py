@@ -1,12 +1,19 @@
-"""From measured steps and a dataset's size to a study's time."""
+"""The time of a study's stages, from a little of their work and the dataset's size."""
 
 import math
 from dataclasses import dataclass
 
-from gte.data.swaps import AuditSettings
+import torch
+
 from gte.pipeline.doctor.size import Size
-from gte.pipeline.doctor.trial import Measured
+from gte.pipeline.doctor.trial import Measured, seconds_for
+from gte.pipeline.plan import section_of
+from gte.pipeline.validation import Preset
 from gte.training.spec import Spec
+from gte.vision.backbone import SIDE
+from gte.vision.networks import speed_up
+
+_TEXT_PIECES = 64  # SigLIP pads every sentence to these.
 
 
 @dataclass(frozen=True)
@@ -18,18 +25,14 @@ class ModelTime:
     seeds: int
 
     @property
-    def least(self) -> float:
-        return self.seeds * (self.fewest_epochs * self.epoch + self.scoring)
-
-    @property
-    def most(self) -> float:
-        return self.seeds * (self.most_epochs * self.epoch + self.scoring)
+    def bounds(self) -> list[float]:
+        """The least and the most seconds."""
+        epochs = self.fewest_epochs, self.most_epochs
+        return [self.seeds * (count * self.epoch + self.scoring) for count in epochs]
 
 
-def model_time(
-    spec: Spec, seeds: int, measured: Measured, size: Size, audit: AuditSettings
-) -> ModelTime:
-    settings, pairs = spec.settings, size.pairs
+def model_time(spec: Spec, measured: Measured, size: Size, preset: Preset) -> ModelTime:
+    settings, pairs, audit = spec.settings, size.pairs, preset.audit
     steps = max(1, pairs["train"] / settings.batch_size)
     scored = pairs["dev"] + pairs["test"]
     if spec.reads_image:  # the least and most similar images, three stand-ins, swaps and EMAP
@@ -40,17 +43,56 @@ def model_time(
         scoring=scored * measured.prediction,
         fewest_epochs=int(min(settings.epochs, (settings.patience or math.inf) + 1)),
         most_epochs=settings.epochs,
-        seeds=seeds,
+        seeds=len(settings.seeds or preset.seeds),
     )
 
 
-def side_by_side(seconds: list[float], lanes: int) -> float:
-    """A model's seeds run in turn, so the slowest model is a bound of its own."""
-    return max([sum(seconds) / lanes, *seconds])
+@dataclass(frozen=True)
+class Network:
+    seconds: float  # for one input, or for a whole stage
+    weight_bytes: int
 
 
-def duration(seconds: float) -> str:
-    for unit, length, limit in (("s", 1, 100), ("min", 60, 100), ("h", 3600, 48)):
-        if seconds < length * limit:
-            return f"{seconds / length:.2g} {unit}".replace("1e+02", "100")
-    return f"{seconds / 86_400:,.0f} days"
+def _timed(name: str, size: tuple[int, int], batch: int, device: torch.device) -> Network:
+    """A network of the same shapes that holds no weights."""
+    import timm  # It takes seconds.
+
+    with torch.device("meta"):  # Drawing random weights would take longer than the timing.
+        network = timm.create_model(name, num_classes=0)
+    network = network.to_empty(device=device).eval()
+    for tensor in network.state_dict().values():
+        tensor.zero_()
+    speed_up(network)
+    pixels = torch.rand(batch, *size[::-1], 3, device=device).permute(0, 3, 1, 2)
+    with torch.inference_mode():
+        network(pixels).cpu()
+        seconds = seconds_for(lambda: network(pixels).cpu(), repeat_for=0.5)
+    return Network(seconds / batch, sum(weight.nbytes for weight in network.parameters()))
+
+
+def _timm_name(network: str) -> str:
+    if network.startswith("google/siglip-"):  # timm has the same image tower.
+        _, model, patch, side, *_ = network.split("-")
+        return f"vit_{model}_{patch}_siglip_{side}"
+    if network.startswith("timm/"):
+        return network.removeprefix("timm/").partition(".")[0]
+    return "resnet101" if "101" in network else "resnet50"  # DETR's backbone
+
+
+def stage_cost(stage: str, preset: Preset, size: Size, device: torch.device) -> Network:
+    """The seconds of a whole stage, and the bytes of its network."""
+    settings = getattr(preset, section_of(stage))
+    name, count, shape = _timm_name(settings.network), float(size.images), (SIDE, SIDE)
+    if stage == "regions":
+        scale = preset.regions.shorter_side / min(size.picture)
+        shape = round(scale * size.picture[0]), round(scale * size.picture[1])
+    elif settings is preset.siglip:
+        patch, side = (int(part.removeprefix("patch")) for part in name.split("_")[2::2])
+        shape = side, side
+        if stage == "siglip_text":  # The text tower has layers of the same size.
+            count = size.sentences * _TEXT_PIECES / (side // patch) ** 2
+    batch = settings.batch_size
+    if device.type == "cpu":  # Small pictures need a batch to use it well, and large ones do not.
+        batch = max(1, min(batch, 2 * SIDE**2 // (shape[0] * shape[1])))
+    one = _timed(name, shape, batch, device)
+    return Network(one.seconds * count, one.weight_bytes)

@@ -1,4 +1,4 @@
-"""Checks of the installation, the disk and the memory."""
+"""Checks of the installation, the device, the disk and the memory."""
 
 import platform
 import shutil
@@ -11,7 +11,9 @@ import torch
 from packaging.requirements import Requirement
 
 from gte.core.errors import UserError
+from gte.core.params import Params
 from gte.pipeline.project import check_current
+from gte.pipeline.validation import read_device
 
 _DISTRIBUTION = "grounded-entailment"
 _MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -55,6 +57,17 @@ def installation() -> Check:
         faults.append(f"{error.cause} {error.remedy}")
     versions = f"Python {platform.python_version()}, PyTorch {torch.__version__}."
     return Check("installation", not faults, " ".join([versions, *faults]))
+
+
+def device(params: Params) -> tuple[Check, torch.device | None]:
+    try:
+        chosen, warning = read_device(params)
+    except UserError as error:
+        return Check("device", False, f"{error.cause} {error.remedy}"), None
+    name = torch.cuda.get_device_name() if chosen.type == "cuda" else chosen.type.upper()
+    if warning:
+        return Check("device", False, f"{name}. {warning} Or set device: cpu."), chosen
+    return Check("device", True, f"{name}, with precision: {params.get('precision')}."), chosen
 
 
 def disk(needs: dict[str, int]) -> Check:
