@@ -1,6 +1,5 @@
 """The words of a hypothesis that make one label likelier."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 from scipy.special import rel_entr
 from scipy.stats import binom, norm
-from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.feature_extraction.text import CountVectorizer
 
 from gte.audit.dataset.word_models import words_of
 from gte.scoring.significance import ALPHA, holm
@@ -34,13 +33,6 @@ class Giveaways:
     found: list[Giveaway]  # the strongest evidence first
 
 
-def _presence(sentences: list[list[str]], words: list[str]) -> csr_matrix:
-    """[pairs, words]."""
-    known = set(words)
-    marker = MultiLabelBinarizer(classes=words, sparse_output=True)
-    return marker.fit_transform([known.intersection(sentence) for sentence in sentences])
-
-
 def _p_values(has_word: csr_matrix, has_label: np.ndarray, image_of: np.ndarray) -> np.ndarray:
     """One-sided, for each word: the larger p of two tests.
 
@@ -62,12 +54,13 @@ def _strength(one: Giveaway) -> float:
 
 def find_giveaways(train: pd.DataFrame, test: pd.DataFrame, labels: tuple[str, ...]) -> Giveaways:
     """Holm's family is every label with every word that `FEWEST_PAIRS` training pairs hold."""
-    sentences = words_of(train, "hypothesis")
-    counts = Counter(word for sentence in sentences for word in set(sentence))
-    words = sorted(word for word, count in counts.items() if count >= FEWEST_PAIRS)
-    if not words:
+    presence = CountVectorizer(analyzer=list, binary=True, min_df=FEWEST_PAIRS)
+    try:
+        in_train = presence.fit_transform(words_of(train, "hypothesis"))  # [pairs, words]
+    except ValueError:  # No word is so common.
         return Giveaways(0, [])
-    in_train, in_test = _presence(sentences, words), _presence(words_of(test, "hypothesis"), words)
+    in_test = presence.transform(words_of(test, "hypothesis"))
+    words = presence.get_feature_names_out()
     has_label, test_has_label = (
         np.stack([(pairs["label"] == label).to_numpy(int) for label in labels])
         for pairs in (train, test)
