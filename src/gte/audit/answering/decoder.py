@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -16,7 +16,6 @@ from transformers import BatchFeature
 from gte.audit.answering.ask import Answer, Ask, by_images, cut_off
 from gte.audit.answering.chat_model import load_chat_model
 from gte.audit.answering.turns import (
-    Tokens,
     Turn,
     common_length,
     model_inputs,
@@ -33,19 +32,6 @@ _MOST_PADDING = 16  # tokens; to pad a prompt by more takes longer than a pass o
 _TOLERANCE = 2e-3  # in nats; float32 rounds far more finely
 
 Pictures = list[Image.Image]
-
-
-@dataclass(frozen=True)
-class Start:
-    """What several turns begin with."""
-
-    length: int  # how much of each turn's context it covers
-    ids: Tokens  # those tokens as the processor writes them, with the pictures' own
-    cache: Any  # their keys and values. With no picture there are too few to be worth keeping.
-
-    def rest(self, turn: Turn) -> Tokens:
-        """What the model has still to read of this turn."""
-        return (self.ids if self.cache is None else ()) + turn.context[self.length :]
 
 
 class _InFloat32(TorchFunctionMode):
@@ -82,12 +68,10 @@ class Decoder:
         try:
             self.model.to(self.device)
             for images, positions in by_images(asks).items():
-                turns = {
-                    position: tokenize(self.processor, asks[position]) for position in positions
-                }
-                positions.sort(key=lambda position: len(turns[position].context))  # less padding
+                turns = {at: tokenize(self.processor, asks[at]) for at in positions}
+                positions.sort(key=lambda at: len(turns[at].context))  # less padding
                 pictures = [open_picture(image) for image in images]
-                answers = self._answers([turns[position] for position in positions], pictures)
+                answers = self._answers([turns[at] for at in positions], pictures)
                 yield from zip(positions, answers, strict=True)
         except torch.OutOfMemoryError:
             remedy = "Use --device cpu, or put the model on a server, for openai:NAME."
@@ -140,26 +124,30 @@ class Decoder:
         if ids[-len(rest) :] != rest:  # The processor splits the words in another way.
             yield from (self._alone(turn, pictures) for turn in turns)
             return
+        start, cache = ids[: -len(rest)], None
         for turn in turns:
-            self._check_length(len(ids) + len(turn.context) - len(turns[0].context), turn)
-        start = Start(length, ids[: -len(rest)], None)
-        if pictures:
-            output = self.model(**with_ids(inputs, start.ids), use_cache=True, logits_to_keep=1)
-            start = replace(start, cache=output.cache)
+            self._check_length(len(start) + len(turn.context) - length, turn)
+        if pictures:  # Without one, the start has too few tokens to be worth keeping.
+            output = self.model(**with_ids(inputs, start), use_cache=True, logits_to_keep=1)
+            start, cache = (), output.cache
         for batch in _batches(turns):
+            unread = [replace(turn, context=start + turn.context[length:]) for turn in batch]
             if batch[0].replies:
-                yield from self._score_from(start, batch)
+                yield from self._score_from(copy.deepcopy(cache), unread)
+            elif pictures:
+                yield self._write_from(copy.deepcopy(cache), unread[0])
             else:
-                yield self._write_from(start, batch[0]) if pictures else self._alone(batch[0], [])
+                yield self._alone(batch[0], [])
 
-    def _score_from(self, start: Start, batch: list[Turn]) -> Iterator[Answer]:
-        rows = [start.rest(turn) + stem for turn in batch for stem in turn.stems]
+    def _score_from(self, cache: Any, batch: list[Turn]) -> Iterator[Answer]:
+        """Each turn's context is what follows the tokens in `cache`, which is used up."""
+        rows = [turn.context + stem for turn in batch for stem in turn.stems]
         # No token attends to later ones, so padding on the right needs no mask.
         width = max(map(len, rows))
         padded = [row + row[-1:] * (width - len(row)) for row in rows]
-        if (cache := copy.deepcopy(start.cache)) is not None:
+        if cache is not None:
             cache.reorder_cache(torch.zeros(len(rows), dtype=torch.long, device=self.device))
-        kept = width - min(len(start.rest(turn)) for turn in batch) + 1
+        kept = width - min(len(turn.context) for turn in batch) + 1
         ids = torch.tensor(padded, device=self.device)
         logits = self._logits(kept, input_ids=ids, cache=cache, use_cache=cache is not None)
         ends = (logits.shape[1] - (width - len(row)) for row in rows)
@@ -167,8 +155,8 @@ class Decoder:
         for turn in batch:
             yield Answer(scores=turn.scores({stem: next(unpadded) for stem in turn.stems}))
 
-    def _write_from(self, start: Start, turn: Turn) -> Answer:
-        cache, unread, reply = copy.deepcopy(start.cache), start.rest(turn), []
+    def _write_from(self, cache: Any, turn: Turn) -> Answer:
+        unread, reply = turn.context, []
         for _ in range(self.max_tokens):
             ids = torch.tensor([unread], device=self.device)
             token = int(self._logits(1, input_ids=ids, cache=cache, use_cache=True)[0, -1].argmax())
