@@ -13,7 +13,7 @@ from scipy.stats import binomtest, ttest_1samp
 from source_imports import ROOT
 from statsmodels.stats.multitest import multipletests
 
-from gte.audit.entry import Evidence, audit_entry
+from gte.audit.entry import audit_entry
 from gte.audit.result import read_audits, write_audits
 from gte.audit.verdict import judged_together
 from gte.batching.derangement import derangement
@@ -23,6 +23,10 @@ from gte.scoring.significance import holm
 from gte.scoring.tagging.tags import Tags
 
 SETTINGS = AuditSettings()
+
+
+def conditions(original, swaps, **others):
+    return {"original": original, **{f"random-{n}": x for n, x in enumerate(swaps, 1)}, **others}
 
 
 def simulate(seed, pairs=3000, reacts=0.3, accuracy=0.7, effect=0.0, runs=1):
@@ -43,7 +47,7 @@ def simulate(seed, pairs=3000, reacts=0.3, accuracy=0.7, effect=0.0, runs=1):
 
     original = outcomes(gold, *answers(effect and effect / reacts), images=images)
     swaps = [replace(original, predicted=answers(0)) for _ in range(5)]
-    return audit_entry(Evidence(original, swaps), SETTINGS)
+    return audit_entry(conditions(original, swaps), SETTINGS)
 
 
 def says_yes_to_pictures(seed, pairs=600, runs=1):
@@ -59,7 +63,7 @@ def says_yes_to_pictures(seed, pairs=600, runs=1):
 
     plans = (derangement(names, seed, number) for number in range(5))
     swaps = [showing(np.array([plan[name] for name in names])) for plan in plans]
-    return audit_entry(Evidence(showing(names), swaps, {NO_IMAGE: blind}), SETTINGS)
+    return audit_entry(conditions(showing(names), swaps, no_image=blind), SETTINGS)
 
 
 NULL_MODELS = {
@@ -132,7 +136,7 @@ def test_the_number_of_pairs_asked_for_settles_it():
 
 def test_changes_and_flips_are_counted_overall_and_by_class():
     gold = [0, 0, 1, 1]
-    evidence = Evidence(
+    evidence = conditions(
         outcomes(gold, [0, 0, 1, 0]), [outcomes(gold, [1, 0, 1, 2]), outcomes(gold, [1, 1, 1, 1])]
     )
     found = audit_entry(evidence, SETTINGS).swaps["random"]
@@ -167,12 +171,12 @@ def test_little_data_never_shows_that_a_model_ignores_the_image(pairs, images, f
         outcomes([0] * pairs, np.arange(pairs) < n, images=np.arange(pairs) % images)
         for n in (0, flips)
     )
-    assert audit_entry(Evidence(same, [changed, *[same] * 4]), SETTINGS).verdict == "inconclusive"
+    assert audit_entry(conditions(same, [changed, *[same] * 4]), SETTINGS).verdict == "inconclusive"
 
 
 def test_verdicts_are_corrected_for_the_number_of_models():
     weak, strong = (
-        audit_entry(Evidence(with_accuracies(percent), [with_accuracies(70)]), SETTINGS)
+        audit_entry(conditions(with_accuracies(percent), [with_accuracies(70)]), SETTINGS)
         for percent in (70.65, 80)
     )
     p_value = weak.benefits["random"].p_value  # The right image wins 7 pairs, and loses none.
@@ -191,18 +195,18 @@ def with_accuracies(*percents):
 
 def test_swaps_are_judged_on_the_runs_that_were_made_however_they_differ():
     own, other = with_accuracies(60, 70, 80), with_accuracies(60, 68, 50)
-    audit = audit_entry(Evidence(own, [other, other], {BLANK: other}, emap=other), SETTINGS)
+    audit = audit_entry(conditions(own, [other, other], blank=other, emap=other), SETTINGS)
     assert audit.verdict == "uses_image"
     assert "3 runs, which gain +0.00, +2.00, +30.00" in audit.evidence
     for gain in (audit.benefits["random"], audit.benefits[BLANK], audit.combines):
         assert (gain.by_run, gain.ci[0] > 0, gain.p_value < 0.05) == ([0, 2, 30], True, True)
-    as_twin = audit_entry(Evidence(own, [other], baselines={"blind_twin": other}), SETTINGS)
+    as_twin = audit_entry(conditions(own, [other], blind_twin=other), SETTINGS)
     assert as_twin.benefits["blind_twin"].ci[0] < 0  # Two trainings may differ by the seed alone.
 
 
 def test_an_inconclusive_verdict_states_its_bound_and_counts_the_datas_own_noun():
     own = outcomes(np.arange(20) % 2, np.arange(20) % 2)
-    audit = audit_entry(Evidence(own, [own], noun="questions"), SETTINGS)
+    audit = audit_entry(conditions(own, [own]), SETTINGS, noun="questions")
     bound = 100 * binomtest(0, 20).proportion_ci().high
     assert audit.verdict == "inconclusive"
     assert f"worth at most {bound:.2f} points. On 20 questions" in audit.evidence
@@ -213,7 +217,7 @@ def test_partial_marks_and_groups_reach_the_audit():
     own = with_accuracies(100)
     pairs = own.pairs.assign(group=(np.arange(1000) // 2).astype(str))
     own = replace(own, pairs=pairs, marks=np.where(np.arange(1000) < 100, 0.5, 1)[None])
-    audit = audit_entry(Evidence(own, [replace(own, marks=own.marks - 0.25)]), SETTINGS)
+    audit = audit_entry(conditions(own, [replace(own, marks=own.marks - 0.25)]), SETTINGS)
     assert (audit.accuracy, audit.groups_right, audit.benefits["random"].gain) == (95, 90, 25)
     assert (audit.verdict, audit.reacts.flipped) == ("uses_image", 100)
     assert audit.swaps["random"].accuracy_ci == pytest.approx([end - 25 for end in audit.ci])
@@ -232,9 +236,9 @@ def test_an_audit_reads_back_as_it_was_written(tmp_path):
 
 
 def test_the_loss_under_swaps_is_the_right_images_help_and_a_wrong_ones_harm():
-    twin = {"blind_twin": with_accuracies(66)}
+    twin = with_accuracies(66)
     swaps = [with_accuracies(40), with_accuracies(44)]
-    audit = audit_entry(Evidence(with_accuracies(72), swaps, baselines=twin), SETTINGS)
+    audit = audit_entry(conditions(with_accuracies(72), swaps, blind_twin=twin), SETTINGS)
     gains = {name: found.gain for name, found in audit.benefits.items()}
     assert (gains, audit.wrong_image.loss) == ({"random": 30, "blind_twin": 6}, 24)
     assert "about one checkpoint" in audit.evidence
@@ -243,8 +247,8 @@ def test_the_loss_under_swaps_is_the_right_images_help_and_a_wrong_ones_harm():
 def test_a_model_at_chance_is_not_told_to_get_more_pairs():
     audit = simulate(1, pairs=300, accuracy=1 / 3)
     assert ("is at chance" in audit.evidence, audit.examples_needed) == (True, None)
-    on_hard = Evidence(with_accuracies(25), [with_accuracies(25)], is_hard=True)
-    assert audit_entry(on_hard, SETTINGS).failure_to_learn is None
+    on_hard = conditions(with_accuracies(25), [with_accuracies(25)])
+    assert audit_entry(on_hard, SETTINGS, is_hard=True).failure_to_learn is None
 
 
 def test_a_model_that_does_better_with_wrong_images_is_not_told_to_get_more_pairs():
@@ -274,7 +278,7 @@ def test_the_gain_over_no_image_is_tested_by_image_and_corrected_across_the_brea
     blind = outcomes(gold, lost.astype(int), images=images)
     kinds = dict(zip(own.pairs["pair_id"], np.where(images < 20, "a", "b")[:, None], strict=True))
     fixed, tags = {NO_IMAGE: blind, BLANK: own}, {"kind": Tags("", kinds)}
-    audit = audit_entry(Evidence(own, [blind], fixed, tags=tags), SETTINGS)
+    audit = audit_entry(conditions(own, [blind], **fixed), SETTINGS, tags)
     assert (audit.benefits[NO_IMAGE].gain, audit.benefits[BLANK].gain) == (20, 0)
     first, second = audit.swaps[NO_IMAGE].by_tag["kind"].values()
     # Twenty images, not 60 pairs. A gain of 40 could be none if 2 in 7 went the other way unseen.

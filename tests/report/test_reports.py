@@ -12,7 +12,7 @@ from builders import outcomes
 from markdown_it import MarkdownIt
 
 from gte.audit.dataset.evidence import audit_dataset
-from gte.audit.entry import Evidence, audit_entry
+from gte.audit.entry import audit_entry
 from gte.audit.study import Study
 from gte.audit.study_models import audit_foils
 from gte.core.schema import LABELS
@@ -177,7 +177,9 @@ def test_a_wrong_images_harm_is_never_more_than_the_swap_costs(twin, part):
     found = two_labels([80], [twin])
     own, blind = (splits["test"] for splits in found.outcomes.values())
     swapped = two_labels([60], [60]).outcomes["v_esim_hi"]["test"]
-    entry = audit_entry(Evidence(own, [swapped], baselines={"blind_twin": blind}), AuditSettings())
+    entry = audit_entry(
+        {"original": own, "random-1": swapped, "blind_twin": blind}, AuditSettings()
+    )
     said = "\n".join(findings(replace(found, audits={"v_esim_hi": entry})))
     assert (
         f"{twin - 60}.00 points below its twin, so {part} of this gain is a wrong image's harm"

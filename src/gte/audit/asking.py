@@ -12,17 +12,10 @@ from scipy.special import softmax
 from gte.audit.answering.ask import Answer, Ask, counts_no_pictures, drops_pictures
 from gte.audit.answering.cache import CachedAnswers
 from gte.audit.prompts import fill, words_for
-from gte.core.console import note, progress
+from gte.core.console import note
 from gte.core.errors import UserError
 from gte.data.answers import CUT_OFF, REJECTED, as_answers, quoted, score_column
-from gte.data.conditions import (
-    ORIGINAL,
-    REORDERED,
-    ROTATED,
-    Conditions,
-    rotations,
-    with_options_rotated,
-)
+from gte.data.conditions import REORDERED, ROTATED, Conditions, rotations, with_options_rotated
 from gte.data.examples import Example, each_example, with_tuples
 from gte.data.swaps import BLANK, NO_IMAGE
 from gte.scoring.marking import mark_reply
@@ -74,21 +67,26 @@ class Asker:
         mark = float(best == example.label)
         return {"prediction": best, "mark": mark, "is_forced": is_forced, **chances}
 
-    def _answer(self, rows: pd.DataFrame, bar: Any) -> pd.DataFrame:
+    def answers(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With the further columns `reason`, for a failure, and `match`, for a single score."""
         examples = each_example(rows)
         asks = list(map(self._ask, examples, rows["shown_pictures"]))
-        answers = self.cache.answers(asks, bar.update)
+        answers = self.cache.answers(asks)
         if drops_pictures(asks, answers):
             raise PICTURES_DROPPED
         self.may_drop_pictures |= counts_no_pictures(asks, answers)
         blank = {"reply": "", "prediction": "", "mark": 0.0, "failure": "", "is_forced": False}
-        cells = [blank | read for read in map(self._read, examples, answers)]
-        return pd.DataFrame(cells, rows.index).join(rows[["pair_id", "condition", "shown"]])
+        read = [blank | cells for cells in map(self._read, examples, answers)]
+        cells = pd.DataFrame(read, rows.index).join(rows[["pair_id", "condition", "shown"]])
+        shown = zip(rows["options"], rows["condition"], strict=True)
+        moved = (own if name.startswith((REORDERED, ROTATED)) else () for own, name in shown)
+        cells = with_tuples(cells, options=moved)
+        return as_answers(cells).join(cells.reindex(columns=["reason", "match"]))
 
-    def _try_out(self, rows: pd.DataFrame, bar: Any) -> None:
+    def _try_out(self, rows: pd.DataFrame) -> None:
         """It takes whole pictures, so that none is encoded twice."""
         pictured = rows["shown"][~rows["shown"].isin([NO_IMAGE, BLANK])].sort_values()
-        trial = self._answer(rows[rows["shown"].isin(pictured[:_TRIAL])], bar)
+        trial = self.answers(rows[rows["shown"].isin(pictured[:_TRIAL])])
         trial = trial[trial["failure"] != REJECTED]  # Those are named and left out later.
         if trial.empty or (trial["prediction"] != "").any():
             return
@@ -100,37 +98,27 @@ class Asker:
             f"name a new --cache, since {self.cache.file.parent} keeps these replies.",
         )
 
-    def answers(self, planned: Conditions, most_rotations: int = 0) -> pd.DataFrame:
-        """With the further columns `reason`, for a failure, and `match`, for a single score."""
+    def under_every_condition(self, planned: Conditions) -> pd.DataFrame:
+        """A question that is right with no picture is asked again in each rotation, until wrong."""
         named = [rows.assign(condition=name) for name, rows in planned.items()]
         rows = pd.concat(named, ignore_index=True)
-        asks = list(map(self._ask, each_example(rows), rows["shown_pictures"]))
-        missing = self.cache.missing(asks)
-        if ORIGINAL in planned:
-            sizes = ", ".join(f"{name} {len(own):,}" for name, own in planned.items())
-            said = f"{missing:,} predictions to make, for {len(asks):,} answers ({sizes})."
-            more = f" At most {most_rotations:,} more follow, with no picture and rotated options."
-            note(said + more * bool(most_rotations))
-        with progress(None, "predictions", "prediction", total=missing) as bar:
-            if ORIGINAL in planned and self.template is not None:
-                self._try_out(rows, bar)
-            cells = self._answer(rows, bar)
-        is_moved = rows["condition"].str.startswith((REORDERED, ROTATED))
-        options = [
-            own if moved else () for own, moved in zip(rows["options"], is_moved, strict=True)
-        ]
-        further = cells.reindex(columns=["reason", "match"])
-        return as_answers(with_tuples(cells, options=options)).join(further)
-
-    def rotations(self, blind: pd.DataFrame, answers: pd.DataFrame) -> list[pd.DataFrame]:
-        """Asks the `blind` questions under each further rotation, while they are still right."""
+        blind = rows[rows["condition"] == NO_IMAGE]
         places = rotations(blind)
-        last, asked = answers[answers["condition"] == NO_IMAGE], []
+        missing = self.cache.missing([*map(self._ask, each_example(rows), rows["shown_pictures"])])
+        sizes = ", ".join(f"{name} {len(own):,}" for name, own in planned.items())
+        said = f"{missing:,} predictions to make, for {len(rows):,} answers ({sizes})."
+        if more := sum(count - 1 for count in places.values()):
+            said += f" At most {more:,} more follow, with no picture and rotated options."
+        note(said)
+        if self.template is not None:
+            self._try_out(rows)
+        parts = [self.answers(rows)]
+        last = parts[0].loc[blind.index]
         for shift in range(1, max(places.values(), default=0)):
             right = last["pair_id"][last["mark"] == 1]
             shifts = {pair_id: shift for pair_id in right if shift < places.get(pair_id, 0)}
             if not shifts:
                 break
-            last = self.answers({f"{ROTATED}-{shift}": with_options_rotated(blind, shifts)})
-            asked.append(last)
-        return asked
+            rotated = with_options_rotated(blind, shifts).assign(condition=f"{ROTATED}-{shift}")
+            parts.append(last := self.answers(rotated))
+        return pd.concat(parts, ignore_index=True)

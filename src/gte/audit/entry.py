@@ -1,7 +1,6 @@
 """Does a model react to the image, benefit from the right one, and combine it with the text?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,8 @@ import pandas as pd
 from gte.audit.result import Audit, Combining, Effect, Gain, Harm, OptionOrder, Reaction, Swap
 from gte.audit.verdict import INCONCLUSIVE, judged
 from gte.core.errors import UserError
-from gte.data.swaps import BLANK, LEAST_SIMILAR, MOST_SIMILAR, NO_IMAGE, AuditSettings
+from gte.data.conditions import EMAP, ORIGINAL, REORDERED, is_random
+from gte.data.swaps import BLANK, LEAST_SIMILAR, MEAN, MOST_SIMILAR, NO_IMAGE, AuditSettings
 from gte.scoring.chance import chance, failure_to_learn
 from gte.scoring.comparison import compare, picture_gains, stand_ins_of
 from gte.scoring.intervals import difference, estimate
@@ -18,21 +18,8 @@ from gte.scoring.significance import holm
 from gte.scoring.stand_ins import concentration
 from gte.scoring.tagging.tags import Tags
 
-
-@dataclass(frozen=True)
-class Evidence:
-    """All but `emap` and `reordered` cover the same pairs, in the same order."""
-
-    original: Outcomes
-    random: Sequence[Outcomes] = ()
-    # least_similar, most_similar, mean, no_image, blank
-    fixed: Mapping[str, Outcomes] = field(default_factory=dict)
-    baselines: Mapping[str, Outcomes] = field(default_factory=dict)  # blind_twin, shuffled_control
-    emap: Outcomes | None = None  # the additive projection's answers, on some of the pairs
-    tags: Mapping[str, Tags] = field(default_factory=dict)
-    is_hard: bool = False
-    reordered: Outcomes | None = None  # with the options moved, under their first letters
-    noun: str = "pairs"  # or "questions"
+FIXED = (LEAST_SIMILAR, MOST_SIMILAR, MEAN, NO_IMAGE, BLANK)  # the swaps that are not random
+BLIND_TWIN, SHUFFLED_CONTROL = BASELINES = ("blind_twin", "shuffled_control")  # other models
 
 
 class _Condition:
@@ -41,7 +28,7 @@ class _Condition:
     def __init__(
         self, original: Outcomes, swaps: Sequence[Outcomes], shown: np.ndarray | None = None
     ) -> None:
-        self.pairs, self.shown = original.pairs, shown
+        self.original, self.pairs, self.shown = original, original.pairs, shown
         self.marks = np.mean([swap.right for swap in swaps], axis=0)  # [runs, pairs]
         self.gains = picture_gains(original, swaps)  # [swaps, runs, pairs]
         answers = np.stack([swap.predicted for swap in swaps])
@@ -62,9 +49,9 @@ class _Condition:
         return gain
 
 
-def _swap(evidence: Evidence, condition: _Condition) -> Swap:
+def _swap(condition: _Condition, tag_sets: Mapping[str, Tags]) -> Swap:
     """One condition's classes and tags are one family for Holm's correction."""
-    original, ids = evidence.original, evidence.original.pairs["pair_id"].tolist()
+    original, ids = condition.original, condition.pairs["pair_id"].tolist()
 
     def effects(masks: Mapping[str, np.ndarray]) -> dict[str, Effect]:
         return {name: condition.effect(keep) for name, keep in masks.items() if keep.any()}
@@ -72,7 +59,7 @@ def _swap(evidence: Evidence, condition: _Condition) -> Swap:
     by_class = effects({label: original.gold == code for code, label in enumerate(original.labels)})
     by_tag = {
         kind: effects({tag: tags.having(tag, ids) for tag in sorted(tags.names())})
-        for kind, tags in evidence.tags.items()
+        for kind, tags in tag_sets.items()
     }
     family = [part for parts in (by_class, *by_tag.values()) for part in parts.values()]
     for part, p_holm in zip(family, holm([part.p_value for part in family]), strict=True):
@@ -121,35 +108,46 @@ def _combining(original: Outcomes, projected: Outcomes) -> Combining:
     )
 
 
-def _conditions(evidence: Evidence) -> dict[str, _Condition]:
-    original, random = evidence.original, evidence.random
-    if not random and LEAST_SIMILAR not in evidence.fixed:
+def _conditions(outcomes: Mapping[str, Outcomes]) -> dict[str, _Condition]:
+    """The random swaps as one condition, and then each of the others."""
+    original = outcomes[ORIGINAL]
+    random = [own for name, own in outcomes.items() if is_random(name)]
+    if not random and LEAST_SIMILAR not in outcomes:
         cause = "an audit needs predictions under random swaps, or at least with foils."
         raise UserError(cause, "`gte swaps` writes the pairs to predict.")
-    swapped = (*random, *evidence.fixed.values(), evidence.emap, evidence.reordered)
-    runs = {len(outcomes.seeds) for outcomes in swapped if outcomes}
+    runs = {len(own.seeds) for name, own in outcomes.items() if name not in BASELINES}
     if others := runs - {len(original.seeds)}:
         cause = f"the predictions have {len(original.seeds)} runs, and swapped ones {others.pop()}."
         raise UserError(cause, "Predict every swap with the same runs, or choose one with --seed.")
-    conditions = {"random": _Condition(original, random, stand_ins_of(random))} if random else {}
-    return conditions | {name: _Condition(original, [own]) for name, own in evidence.fixed.items()}
+    fixed = {name: _Condition(original, [own]) for name, own in outcomes.items() if name in FIXED}
+    if not random:
+        return fixed
+    return {"random": _Condition(original, random, stand_ins_of(random)), **fixed}
 
 
-def audit_entry(evidence: Evidence, settings: AuditSettings) -> Audit:
-    original, conditions = evidence.original, _conditions(evidence)
-    swaps = {name: _swap(evidence, condition) for name, condition in conditions.items()}
+def audit_entry(
+    outcomes: Mapping[str, Outcomes],
+    settings: AuditSettings,
+    tags: Mapping[str, Tags] | None = None,
+    is_hard: bool = False,
+    noun: str = "pairs",
+) -> Audit:
+    """`outcomes` holds a model's answers under each condition, and those of any `BASELINES`.
+
+    All cover the same pairs in the same order, but for emap and reordered, which cover some.
+    """
+    original, conditions = outcomes[ORIGINAL], _conditions(outcomes)
+    swaps = {name: _swap(condition, tags or {}) for name, condition in conditions.items()}
     for name in {LEAST_SIMILAR, MOST_SIMILAR} & swaps.keys():
-        swaps[name].concentration = concentration(evidence.fixed[name])
+        swaps[name].concentration = concentration(outcomes[name])
     benefits = {x: conditions[x].gain() for x in ("random", NO_IMAGE, BLANK) if x in conditions}
-    benefits |= {name: _gain_over(original, other) for name, other in evidence.baselines.items()}
-    harm = None
-    if evidence.random:
-        swaps["random"].count = len(evidence.random)
+    benefits |= {x: _gain_over(original, outcomes[x]) for x in BASELINES if x in outcomes}
+    random, twin = conditions.get("random"), outcomes.get(BLIND_TWIN)
+    if random:
+        swaps["random"].count = len(random.gains)
         benefits["random"].p_holm = benefits["random"].p_value
-        if twin := evidence.baselines.get("blind_twin"):
-            harm = _harm(twin, conditions["random"])
     accuracy = estimate(original.right, original.pairs)
-    flipped = swaps["random" if evidence.random else LEAST_SIMILAR].flipped
+    flipped = swaps["random" if random else LEAST_SIMILAR].flipped
     audit = Audit(
         verdict=INCONCLUSIVE,
         evidence="",
@@ -159,17 +157,17 @@ def audit_entry(evidence: Evidence, settings: AuditSettings) -> Audit:
         accuracy=accuracy.mean,
         ci=accuracy.ci,
         chance=chance(original),
-        failure_to_learn=failure_to_learn(original, evidence.is_hard),
+        failure_to_learn=failure_to_learn(original, is_hard),
         margin=settings.margin,
         max_flips=settings.max_flips,
         reacts=Reaction(flipped=flipped, reacts=flipped >= settings.max_flips),
         benefits=benefits,
-        wrong_image=harm,
-        combines=_combining(original, evidence.emap) if evidence.emap else None,
+        wrong_image=_harm(twin, random) if twin and random else None,
+        combines=_combining(original, emap) if (emap := outcomes.get(EMAP)) else None,
         swaps=swaps,
     )
     if (groups_right := original.groups_right()) is not None:
         audit.groups_right = groups_right
-    if evidence.reordered:
-        audit.option_order = _option_order(original, evidence.reordered)
-    return judged(audit, evidence.noun)
+    if reordered := outcomes.get(REORDERED):
+        audit.option_order = _option_order(original, reordered)
+    return judged(audit, noun)

@@ -1,26 +1,22 @@
 """From a model's marked answers under each condition to its audit."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from gte.audit.entry import Evidence, audit_entry
+from gte.audit.entry import audit_entry
 from gte.audit.result import Audit, BlindSolved
-from gte.audit.unread import hidden_gain, refuse_mostly_unread, where_both_are_read
 from gte.audit.verdict import INCONCLUSIVE, USES
-from gte.data.answers import CUT_OFF
-from gte.data.conditions import ORIGINAL, REORDERED, ROTATED, is_random, rotations
+from gte.core.errors import UserError
+from gte.data.answers import CUT_OFF, quoted
+from gte.data.conditions import EMAP, ORIGINAL, ROTATED, is_random, rotations
 from gte.data.examples import LETTERS
-from gte.data.swaps import BLANK, LEAST_SIMILAR, MEAN, MOST_SIMILAR, NO_IMAGE, AuditSettings
+from gte.data.swaps import NO_IMAGE, AuditSettings
 from gte.scoring.intervals import interval_text
 from gte.scoring.marking import Answered
-from gte.scoring.outcomes import UNPARSED, Outcomes
+from gte.scoring.outcomes import UNPARSED, Outcomes, in_seed_order
 from gte.scoring.replies import declines
 from gte.scoring.tagging.tags import Tags
-
-FIXED = (LEAST_SIMILAR, MOST_SIMILAR, MEAN, NO_IMAGE, BLANK)
-BASELINES = ("blind_twin", "shuffled_control")
 
 
 @dataclass(frozen=True)
@@ -30,13 +26,6 @@ class Audited:
     audit: Audit
     answered: Answered
     groups: pd.DataFrame = field(default_factory=pd.DataFrame)  # a column for each --by
-
-
-def as_tags(groups: pd.DataFrame) -> dict[str, Tags]:
-    return {
-        str(name): Tags(str(name), {str(pair_id): [group] for pair_id, group in cells.items()})
-        for name, cells in groups.items()
-    }
 
 
 def solved_blind(answered: Answered) -> "pd.Series[bool]":
@@ -87,20 +76,39 @@ def _describe_replies(audit: Audit, answered: Answered) -> None:
         audit.blind_solved = _blind_solved(answered)
 
 
-def _evidence(answered: Answered, tags: Mapping[str, Tags], emap: Outcomes | None) -> Evidence:
-    names = [name for name in answered.by_condition if not name.startswith(ROTATED)]
-    outcomes = dict(zip(names, map(answered.outcomes, names), strict=True))
-    return Evidence(
-        outcomes[ORIGINAL],
-        random=[outcomes[name] for name in names if is_random(name)],
-        fixed={name: outcomes[name] for name in names if name in FIXED},
-        baselines={name: outcomes[name] for name in names if name in BASELINES},
-        emap=emap,
-        tags=tags,
-        is_hard=answered.examples.split == "hard",
-        reordered=outcomes.get(REORDERED),
-        noun=answered.examples.noun,
-    )
+def _outcomes(answered: Answered) -> dict[str, Outcomes]:
+    names = (name for name in answered.by_condition if not name.startswith(ROTATED))
+    return {name: answered.outcomes(name) for name in names}
+
+
+def _beside_the_original(answered: Answered) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The answers under random swaps, and for each the same run's with the right picture."""
+    seeds = answered.answers.groupby("condition")["seed"]  # Runs go by order, whatever their names.
+    runs = seeds.transform(lambda names: names.map(in_seed_order(set(names)).index))
+    answers = answered.answers.assign(run=runs)
+    swapped = answers[answers["condition"].map(is_random)]
+    own = swapped[["run", "pair_id"]].merge(answers[answers["condition"] == ORIGINAL], how="left")
+    return swapped, own.set_axis(swapped.index)
+
+
+def _where_both_are_read(answered: Answered) -> Answered:
+    """The answers in which a swap changes nothing unless both replies name an answer."""
+    swapped, own = _beside_the_original(answered)
+    answers = answered.answers.copy()
+    unread = own[(swapped["prediction"] == "") | (own["prediction"] == "")]
+    for column in ("prediction", "mark"):
+        answers.loc[unread.index, column] = unread[column]
+    return replace(answered, answers=answers)
+
+
+def _hidden_gain(answered: Answered) -> float:
+    """The points that the right picture could be worth in replies that name no answer.
+
+    A finished reply that a swap leaves word for word the same hides nothing.
+    """
+    swapped, own = _beside_the_original(answered)
+    may_differ = (own["failure"] == CUT_OFF) | (own["reply"] != swapped["reply"])
+    return 100 * float(((own["prediction"] == "") & may_differ).mean())
 
 
 def _allow_for_unread(audit: Audit, answered: Answered, settings: AuditSettings) -> None:
@@ -109,9 +117,9 @@ def _allow_for_unread(audit: Audit, answered: Answered, settings: AuditSettings)
     behind = answers[answers["condition"].map(lambda name: name == ORIGINAL or is_random(name))]
     if not (unread := int((behind["prediction"] == "").sum())):
         return
-    gain, hidden, doubt = audit.benefits["random"], hidden_gain(answered), ""
+    gain, hidden, doubt = audit.benefits["random"], _hidden_gain(answered), ""
     if audit.verdict == USES:
-        fair = audit_entry(_evidence(where_both_are_read(answered), {}, None), settings)
+        fair = audit_entry(_outcomes(_where_both_are_read(answered)), settings)
         if fair.verdict != USES:
             rest = fair.benefits["random"]
             doubt = f"between answers that can be read it gains {interval_text(rest.gain, rest.ci)}"
@@ -133,12 +141,22 @@ def _allow_for_unread(audit: Audit, answered: Answered, settings: AuditSettings)
 def audit_answers(
     answered: Answered,
     settings: AuditSettings,
-    tags: Mapping[str, Tags],
+    groups: pd.DataFrame,
+    tags: dict[str, Tags],
     emap: Outcomes | None = None,
 ) -> Audit:
-    refuse_mostly_unread(answered.by_condition[ORIGINAL])
-    audit = audit_entry(_evidence(answered, tags, emap), settings)
-    audit.split = answered.examples.split
+    """Each swap's effect is also given for each of `tags`, and by each column of `groups`."""
+    examples, own = answered.examples, answered.by_condition[ORIGINAL]
+    if 2 * len(unread := own[own["prediction"] == ""]) > len(own):
+        cause = f"{len(unread):,} of {len(own):,} replies name no answer: {quoted(unread)}."
+        raise UserError(cause, "Ask the model for the answer alone; a verdict would mean nothing.")
+    tags = tags | {
+        str(name): Tags(str(name), {str(pair_id): [group] for pair_id, group in cells.items()})
+        for name, cells in groups.items()
+    }
+    outcomes = _outcomes(answered) | ({EMAP: emap} if emap else {})
+    audit = audit_entry(outcomes, settings, tags, examples.split == "hard", examples.noun)
+    audit.split = examples.split
     if answered.has_replies:
         audit.marks = answered.marks_from or "replies"
         _describe_replies(audit, answered)

@@ -1,6 +1,5 @@
 """The audit of a model that runs here, or on a server."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -8,17 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from gte.audit.answering.ask import Answerer
+from gte.audit.answering.ask import Answerer, without_folders
 from gte.audit.answering.cache import CachedAnswers
 from gte.audit.asking import PICTURES_DROPPED, Asker, cut_off_error
-from gte.audit.judging import Audited, as_tags, audit_answers
+from gte.audit.judging import Audited, audit_answers
 from gte.audit.prompts import template_for, words_for
 from gte.audit.verdict import IGNORES
 from gte.core.console import note
 from gte.core.errors import UserError
 from gte.core.errors import examples as listed
 from gte.data.answers import CUT_OFF, REJECTED
-from gte.data.conditions import ORIGINAL, REORDERED, conditions, picture_files, rotations, showing
+from gte.data.conditions import ORIGINAL, REORDERED, conditions, picture_files, showing
 from gte.data.examples import Examples, each_example
 from gte.data.groups import groups_by
 from gte.data.sources import Source
@@ -27,17 +26,10 @@ from gte.scoring.marking import TOLERANCE, Answered
 from gte.scoring.thresholds import choose_thresholds
 
 
-def without_folders(value: Any) -> Any:
-    """A report is for others to read, so it names a model's own folder and none above."""
-    return Path(value).name if isinstance(value, str) and os.path.isabs(value) else value
-
-
 def _dev_for_matching(source: Source, examples: Examples) -> Examples | None:
     """A matching model compares options with each other. One sentence's score needs thresholds."""
     rows = each_example(examples.rows)
-    if all(
-        row.options and len(row.options) == len(row.choices) and all(row.options) for row in rows
-    ):
+    if all(0 < len(row.options) == len(row.choices) and all(row.options) for row in rows):
         return None
     if examples.split is None:
         cause = "this model only matches texts with the image, and some questions have no options."
@@ -51,7 +43,8 @@ def _by_thresholds(
     asker: Asker, dev: Examples, examples: Examples, answers: pd.DataFrame
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The answers that the thresholds which are best on dev give, and those."""
-    matches = asker.answers({"dev": showing(dev, dev.rows, dev.rows["image_id"])})["match"]
+    shown = showing(dev, dev.rows, dev.rows["image_id"]).assign(condition="dev")
+    matches = asker.answers(shown)["match"]
     thresholds = choose_thresholds(matches.tolist(), dev.rows["label"].tolist())
     accuracy = 100 * float((matches.map(thresholds.label) == dev.rows["label"]).mean())
     labels = answers["match"].map(thresholds.label)
@@ -64,10 +57,8 @@ def _without_rejected(answers: pd.DataFrame, examples: Examples) -> tuple[pd.Dat
     """A question that the server rejects once is left out of every condition."""
     rejected = answers[answers["failure"] == REJECTED].drop_duplicates("pair_id")
     rows = examples.rows
-    copies = rows["rotation_of"][rows["pair_id"].isin(rejected["pair_id"])]
-    is_out = rows["pair_id"].isin(rejected["pair_id"]) | rows["rotation_of"].isin(
-        set(copies) - {""}
-    )
+    is_out = rows["pair_id"].isin(rejected["pair_id"])
+    is_out |= rows["rotation_of"].isin(set(rows["rotation_of"][is_out]) - {""})
     if len(rejected):
         said = (
             f"the server rejected {len(rejected):,} of the {len(rows):,} {examples.noun} "
@@ -102,11 +93,7 @@ class ModelAudit:
 
         cache = CachedAnswers(self.answerer, self.cache)
         asker = Asker(cache, template, files, self.tolerance)
-        most_rotations = sum(places - 1 for places in rotations(examples.rows).values())
-        answers = asker.answers(planned, most_rotations if NO_IMAGE in planned else 0)
-        if NO_IMAGE in planned:
-            rotated = asker.rotations(planned[NO_IMAGE], answers)
-            answers = pd.concat([answers, *rotated], ignore_index=True)
+        answers = asker.under_every_condition(planned)
         if dev:
             answers, thresholds = _by_thresholds(asker, dev, examples, answers)
         if any(cache.tokens_used.values()):
@@ -121,7 +108,7 @@ class ModelAudit:
             note(f"warning: {error.cause} {error.remedy}")
 
         answered = Answered(examples, answers.drop(columns=["reason", "match"]))
-        audit = audit_answers(answered, self.settings, as_tags(groups))
+        audit = audit_answers(answered, self.settings, groups, {})
         if asker.may_drop_pictures and audit.verdict == IGNORES:
             raise PICTURES_DROPPED
         audit.rejected = rejected
@@ -133,9 +120,8 @@ class ModelAudit:
                 f" In {forced:,} of all {len(answers):,} answers the choices together have under "
                 "half of its probability, so another prompt may suit it better."
             )
-        words = (
-            word for row in each_example(examples.rows) for word in words_for(row, template or "")
-        )
+        rows = each_example(examples.rows)
+        words = (word for row in rows for word in words_for(row, template or ""))
         audit.setup = {
             "model": {key: without_folders(value) for key, value in self.answerer.identity.items()},
             "served_by": cache.served_by or None,

@@ -1,44 +1,29 @@
 """The audit of each visual model of a study."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
 
-from gte.audit.entry import Evidence, audit_entry
+from gte.audit.entry import BLIND_TWIN, FIXED, SHUFFLED_CONTROL, audit_entry
 from gte.audit.result import Audit
 from gte.audit.study import Study, outcomes_of, read_outcomes
 from gte.audit.verdict import judged_together
 from gte.core.paths import Paths
+from gte.core.stored import records
 from gte.core.stored.plan import read_plan
-from gte.core.stored.records import EMAP
-from gte.data.swaps import (
-    BLANK,
-    FEWEST_FOR_EMAP,
-    LEAST_SIMILAR,
-    MEAN,
-    MOST_SIMILAR,
-    NO_IMAGE,
-    AuditSettings,
-)
-
-
-def _evidence(study: Study, model: str, split: str) -> Evidence:
-    baselines = {
-        "blind_twin": study.twin_on(model, split),
-        "shuffled_control": study.baseline_on(study.controls.get(model, ""), split),
-    }
-    return Evidence(
-        study.outcomes[model][split],
-        fixed={LEAST_SIMILAR: study.outcomes[model][f"{split}_foil"]},
-        baselines={role: outcomes for role, outcomes in baselines.items() if outcomes},
-        tags=study.tags.sampled(),
-        is_hard=split == "hard",
-    )
+from gte.data.conditions import EMAP, ORIGINAL
+from gte.data.swaps import FEWEST_FOR_EMAP, LEAST_SIMILAR, AuditSettings
+from gte.scoring.outcomes import Outcomes
 
 
 def _audit(
-    study: Study, model: str, split: str, evidence: Evidence, settings: AuditSettings
+    study: Study, model: str, split: str, swapped: Mapping[str, Outcomes], settings: AuditSettings
 ) -> Audit:
-    audit = audit_entry(evidence, settings)
+    own = study.outcomes[model]
+    outcomes = {ORIGINAL: own[split], LEAST_SIMILAR: own[f"{split}_foil"], **swapped}
+    for role, others in ((BLIND_TWIN, study.twins), (SHUFFLED_CONTROL, study.controls)):
+        if baseline := study.baseline_on(others.get(model, ""), split):
+            outcomes[role] = baseline
+    audit = audit_entry(outcomes, settings, study.tags.sampled(), is_hard=split == "hard")
     audit.split, audit.blind_twin = split, study.twins.get(model)
     return audit
 
@@ -46,34 +31,22 @@ def _audit(
 def audit_foils(study: Study) -> dict[str, Audit]:
     """For a study that has only the paper's foils, on the hard split."""
     models = (model for model in study.outcomes if study.get(model, "hard_foil"))
-    return {
-        m: _audit(study, m, "hard", _evidence(study, m, "hard"), AuditSettings()) for m in models
-    }
+    return {model: _audit(study, model, "hard", {}, AuditSettings()) for model in models}
 
 
 def _audits(study: Study, model: str, folder: Path, settings: AuditSettings) -> dict[str, Audit]:
     """By split, from the records in `folder`."""
-    random = [f"random-{n + 1}" for n in range(settings.swaps)]
+    names = [f"random-{n + 1}" for n in range(settings.swaps)]
     # Features that came with the dataset have none for a blank picture.
-    others = [
-        p for p in (MOST_SIMILAR, MEAN, NO_IMAGE, BLANK) if (folder / f"{p}.parquet").exists()
-    ]
-    files = {
-        plan: read_outcomes(folder / f"{plan}.parquet", study.pairs, study.labels)
-        for plan in (*random, *others)
-    }
-    projected, test = EMAP.read_parquet(folder / "emap.parquet"), study.pairs["test"]
+    names += [name for name in FIXED if (folder / f"{name}.parquet").exists()]
+    files = {x: read_outcomes(folder / f"{x}.parquet", study.pairs, study.labels) for x in names}
+    # A hard split of under two images has no swaps.
+    swapped = {split: {name: files[name][split] for name in names} for split in files["random-1"]}
+    projected, test = records.EMAP.read_parquet(folder / "emap.parquet"), study.pairs["test"]
     sample = test[test["pair_id"].isin(projected["pair_id"])]
-    audits = {}
-    for split in files[random[0]]:  # A hard split of under two images has no swaps.
-        evidence = _evidence(study, model, split)
-        fixed = {plan: files[plan][split] for plan in others}
-        swaps = [files[plan][split] for plan in random]
-        evidence = replace(evidence, random=swaps, fixed={**evidence.fixed, **fixed})
-        if split == "test" and len(sample) >= FEWEST_FOR_EMAP:
-            evidence = replace(evidence, emap=outcomes_of(projected, sample, study.labels, folder))
-        audits[split] = _audit(study, model, split, evidence, settings)
-    return audits
+    if len(sample) >= FEWEST_FOR_EMAP:
+        swapped["test"][EMAP] = outcomes_of(projected, sample, study.labels, folder)
+    return {split: _audit(study, model, split, own, settings) for split, own in swapped.items()}
 
 
 def audit_study(study: Study, paths: Paths) -> dict[str, Audit]:

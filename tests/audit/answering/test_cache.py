@@ -31,13 +31,17 @@ class Echo:
             yield position, Answer(ask.prompt, (-0.1, len(ask.prompt) / 3))
 
 
-def test_each_distinct_ask_is_made_once_and_answers_keep_their_order(tmp_path):
+def test_each_distinct_ask_is_made_once_and_answers_keep_their_order(tmp_path, monkeypatch):
+    def progress(made, *_, total):
+        return (ticks.append(total) or one for one in made)
+
+    monkeypatch.setattr("gte.audit.answering.cache.progress", progress)
     asks, ticks = [*ASKS, *ASKS[:2], replace(ASKS[0], prompt="\0 \ud800 é")], []
     cache = CachedAnswers(model := Echo(), tmp_path / "cache")
     assert cache.missing(asks) == 6
-    first = cache.answers(asks, lambda: ticks.append(1))
+    first = cache.answers(asks)
     assert [answer.text for answer in first] == [ask.prompt for ask in asks]
-    assert len(model.asked) == len(ticks) == 6
+    assert (len(model.asked), ticks) == (6, [6] * 6)
 
     later = CachedAnswers(model := Echo(), tmp_path / "cache")
     assert (later.missing(asks), later.answers(asks), model.asked) == (0, first, [])

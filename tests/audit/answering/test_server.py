@@ -98,15 +98,21 @@ def test_the_request_holds_the_prompt_and_the_upright_picture(mock, cache, tmp_p
     assert expected.items() <= mock.seen[0].items()
 
 
-def test_as_many_requests_are_in_flight_as_allowed_and_no_more(mock, cache):
+def test_as_many_requests_are_in_flight_as_allowed_and_no_more(mock, cache, monkeypatch):
     together, ahead = threading.Barrier(3, timeout=20), []
 
     def script(prompt):
         together.wait()
         return completion(prompt)
 
+    def progress(made, *_, **__):
+        for one in made:
+            yield one
+            ahead.append(len(mock.seen) - len(ahead))
+
     mock.script = script
-    answers = cache.answers(ASKS, lambda: ahead.append(len(mock.seen) - len(ahead)))
+    monkeypatch.setattr("gte.audit.answering.cache.progress", progress)
+    answers = cache.answers(ASKS)
     assert [answer.text for answer in answers] == [ask.prompt for ask in ASKS]
     assert max(ahead) == 3
 

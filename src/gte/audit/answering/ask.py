@@ -1,5 +1,6 @@
 """What is put to a model, what comes back, and what every kind of model provides."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,16 +38,16 @@ def cut_off(max_tokens: int) -> Answer:
 
 
 class Answerer(Protocol):
-    @property
-    def identity(self) -> dict[str, Any]:
-        """All that decides its answers, fit to publish: never a key."""
-
-    @property
-    def needs_image(self) -> bool:
-        """Whether it is unable to answer when no image is shown."""
+    identity: dict[str, Any]  # all that decides its answers, fit to publish: never a key
+    needs_image: bool  # whether it is unable to answer when no image is shown
 
     def answer(self, asks: Sequence[Ask]) -> Iterator[tuple[int, Answer]]:
         """Each ask's position and answer, as soon as it is done, in the order that is fastest."""
+
+
+def without_folders(value: Any) -> Any:
+    """A report is for others to read, so it names a model's own folder and none above."""
+    return Path(value).name if isinstance(value, str) and os.path.isabs(value) else value
 
 
 def by_images(asks: Sequence[Ask]) -> dict[tuple[Path, ...], list[int]]:
@@ -74,9 +75,8 @@ def counts_no_pictures(asks: Sequence[Ask], answers: Sequence[Answer]) -> bool:
     Then the server either drops the pictures, or leaves them out of its count.
     """
     pairs = _with_and_without(asks, answers)
-    return 2 * sum(shown.prompt_tokens == blind.prompt_tokens for shown, blind in pairs) > len(
-        pairs
-    )
+    same = sum(shown.prompt_tokens == blind.prompt_tokens for shown, blind in pairs)
+    return 2 * same > len(pairs)
 
 
 def drops_pictures(asks: Sequence[Ask], answers: Sequence[Answer]) -> bool:

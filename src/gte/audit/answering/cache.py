@@ -2,18 +2,16 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from gte.audit.answering.ask import Answer, Answerer, Ask
-from gte.audit.answering.same_model import sign_of_change
-from gte.core.console import note
+from gte.audit.answering.ask import Answer, Answerer, Ask, without_folders
+from gte.core.console import note, progress
 from gte.core.errors import UserError
 from gte.core.files import sha256
 from gte.core.stored.formats import Format
@@ -21,6 +19,8 @@ from gte.core.stored.formats import Format
 ANSWERS = Format("answers", 2)
 _MAY_BE_CUT_OFF = 1000  # characters; version 1 did not record whether its 1,024 tokens ran out
 _ENOUGH_REJECTED = 5  # prompts, and as many pictures, before a majority stops the audit
+_SAMPLE = 8  # stored replies that are asked for again, when the first leaves doubt of the model
+_CHANCE = 0.25  # the share of them that may change although the model has not
 
 
 class CachedAnswers:
@@ -46,9 +46,8 @@ class CachedAnswers:
         served = [answer for answer in self._given.values() if answer.model is not None]
         if not served:
             return {}
-        model = self._model or ""  # llama.cpp names a model by the path of its file.
         return {
-            "model": os.path.basename(model) if os.path.isabs(model) else model,
+            "model": without_folders(self._model or ""),  # llama.cpp gives the path of its file.
             "fingerprints": sorted({answer.fingerprint for answer in served if answer.fingerprint}),
             "temperatures": list(dict.fromkeys(answer.temperature for answer in served)),
         }
@@ -58,8 +57,8 @@ class CachedAnswers:
         keys = set(self._keys(asks)) - self._given.keys()
         return len(keys) - len(self._stored(keys))
 
-    def answers(self, asks: Sequence[Ask], done: Callable[[], None] | None = None) -> list[Answer]:
-        """An answer for each ask, in order. `done` is called after each one that was missing."""
+    def answers(self, asks: Sequence[Ask]) -> list[Answer]:
+        """An answer for each ask, in order."""
         keys = self._keys(asks)
         ask_of = dict(zip(keys, asks, strict=True))
         stored = self._stored(key for key in ask_of if key not in self._given)
@@ -68,16 +67,16 @@ class CachedAnswers:
         if self._is_server and not self._is_checked:
             self._check_model({ask_of[key]: x for key, x in stored.items() if not x.failure})
         if wanted := {key: ask for key, ask in ask_of.items() if key not in self._given}:
-            self._make(wanted, done)
+            self._make(wanted)
         return [self._given[key] for key in keys]
 
-    def _make(self, wanted: dict[str, Ask], done: Callable[[], None] | None) -> None:
+    def _make(self, wanted: dict[str, Ask]) -> None:
         if self._check_failure:
             raise self._check_failure
         ANSWERS.write_json(self.stamp, {})  # An earlier release could not read the new rows.
         keys, rejected = list(wanted), []
-        with self._database() as database:
-            for position, answer in self._pay_for([*wanted.values()]):
+        with self._database() as database, closing(self._pay_for([*wanted.values()])) as made:
+            for position, answer in progress(made, "predictions", "prediction", total=len(keys)):
                 self._take(key := keys[position], answer)
                 if answer.failure == "rejected":  # It is not stored, so the next run tries again.
                     rejected.append(wanted[key])
@@ -85,15 +84,11 @@ class CachedAnswers:
                 else:
                     row = key, json.dumps(asdict(answer) | {"max_tokens": self._limit})
                     database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?)", row)
-                if done:
-                    done()
 
-    def _pay_for(self, asks: Sequence[Ask]) -> Iterator[tuple[int, Answer]]:
+    def _pay_for(self, asks: Sequence[Ask]) -> Generator[tuple[int, Answer], None, None]:
         for position, answer in self.answerer.answer(asks):
-            used = Counter(
-                prompt=answer.prompt_tokens or 0, completion=answer.completion_tokens or 0
-            )
-            self.tokens_used += used
+            self.tokens_used += Counter(prompt=answer.prompt_tokens or 0)
+            self.tokens_used += Counter(completion=answer.completion_tokens or 0)
             yield position, answer
 
     def _take(self, key: str, answer: Answer) -> None:
@@ -107,13 +102,40 @@ class CachedAnswers:
             return
         self._is_checked = True
         try:
-            sign = sign_of_change(stored, lambda asks: [x for _, x in sorted(self._pay_for(asks))])
+            sign = self._sign_of_change(stored)
         except UserError as error:  # An audit that is wholly cached still runs.
             note(f"warning: the server's model cannot be compared with the cache: {error.cause}")
             self._check_failure = error
             return
         if sign:
             raise self._changed(sign)
+
+    def _sign_of_change(self, stored: dict[Ask, Answer]) -> str | None:
+        """One request settles it, unless its fingerprint is new or its reply differs.
+
+        Neither proves a change: a hosted model has several fingerprints at once, and some models
+        sample. Nor does the name rule one out, since many servers only repeat the name asked for.
+        """
+
+        def again(asks: list[Ask]) -> dict[Ask, Answer]:
+            return {asks[position]: answer for position, answer in self._pay_for(asks)}
+
+        # Long replies tell models apart best, and pictures show whether they are still seen.
+        asks = sorted(stored, key=lambda x: (not x.images, -len(stored[x].text or "")))[:_SAMPLE]
+        fresh = again(asks[:1])
+        new, old = fresh[asks[0]], stored[asks[0]]
+        if new.model and old.model and new.model != old.model:
+            return f'it was "{old.model}", and is now "{new.model}"'
+        backends = {(answer.model, answer.fingerprint) for answer in stored.values()}
+        if (new.model, new.fingerprint) in backends and new.text == old.text:
+            return None
+        fresh |= again(asks[1:])
+        # A model that merely samples would not repeat its new reply either.
+        repeated = again([ask for ask in asks if fresh[ask].text != stored[ask].text]).items()
+        changed = sum(x.failure != "rejected" and x.text == fresh[ask].text for ask, x in repeated)
+        if changed > _CHANCE * len(asks):
+            return f"it now gives other replies to {changed} of {len(asks)} stored questions"
+        return None
 
     def _changed(self, sign: str) -> UserError:
         return UserError(

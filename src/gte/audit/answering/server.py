@@ -9,16 +9,9 @@ from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
 
+from gte.audit.answering import completions
 from gte.audit.answering.ask import Answer, Ask
-from gte.audit.answering.completions import (
-    LIMITS,
-    Content,
-    contents,
-    for_reasoning_model,
-    read_completion,
-    request_fields,
-    token_limit,
-)
+from gte.audit.answering.completions import LIMITS, Content, for_reasoning_model
 from gte.core.console import note
 from gte.core.errors import UserError
 
@@ -70,16 +63,17 @@ class ChatServer:
             cause = f"{requests} requests cannot be in flight."
             raise UserError(cause, f"Give --requests from 1 to {MOST_REQUESTS}.")
         self.name, self.address, self.requests = name, _address(base_url), requests
-        self.given_fields, self.fields = given_fields, request_fields(max_tokens, given_fields)
+        self.given_fields = given_fields
+        self.fields = completions.request_fields(max_tokens, given_fields)
         self.has_answered = False
         self.identity: dict[str, Any] = {"kind": "openai", "name": name, "base_url": self.address}
-        self.identity["max_tokens"] = token_limit(self.fields)
+        self.identity["max_tokens"] = completions.token_limit(self.fields)
         if further := {key: value for key, value in given_fields.items() if key not in LIMITS}:
             self.identity["request_fields"] = further
 
     def answer(self, asks: Sequence[Ask]) -> Iterator[tuple[int, Answer]]:
         """After a failure or Ctrl-C nothing more is sent, and what is in flight is still taken."""
-        waiting = contents(asks)
+        waiting = completions.contents(asks)
         flying: dict[Future[Answer], int] = {}
         failure: BaseException | None = None
         with self._client() as client, ThreadPoolExecutor(self.requests) as pool:
@@ -154,7 +148,7 @@ class ChatServer:
                 return self._request(client, content)
             return Answer(failure="rejected", reason=f"HTTP {status}: {_quoted(body)}")
         try:
-            return read_completion(json.loads(_without_key(response.text)), fields)
+            return completions.read_completion(json.loads(_without_key(response.text)), fields)
         except (AttributeError, LookupError, TypeError, ValueError):
             cause = f"the server's reply is no chat completion ({_quoted(response.text)})."
             raise self._error(cause, "Check --base-url, which usually ends in /v1.") from None
@@ -165,10 +159,8 @@ class ChatServer:
             problem = f"refuses the key in {KEY}" if _key() else "wants a key"
             return f"the server {problem} (HTTP {status}).", f"Set {KEY} to a valid one."
         if status == 429:
-            return (
-                f"the server limits the rate or the quota ({said}).",
-                "Wait, or lower --requests.",
-            )
+            remedy = "Wait, or lower --requests."
+            return f"the server limits the rate or the quota ({said}).", remedy
         if _TEXT_ONLY.search(body):
             return f"{self.name} reads no images ({said}).", "Serve a vision-language model."
         if status == 404:
