@@ -19,13 +19,15 @@ from gte.data.corpus.dataset import Dataset
 from gte.data.join import refuse_other_examples
 from gte.data.sources import Source
 from gte.data.swaps import NO_IMAGE
+from gte.data.tables.raw_table import SAMPLE_ROWS
 from gte.report.blind_page import FLATTERS, blind_page, headline, questions_table
 from gte.scoring.selection import Selection
 
 
 def has_questions(path: Path, layout: Layout) -> bool:
     """A file of sentence pairs is a dataset, as a folder is."""
-    return path.is_file() and not take_columns(read_cells(path, layout), layout).are_pairs
+    first = None if layout.columns else SAMPLE_ROWS  # A named column may be in few of JSON's rows.
+    return path.is_file() and not take_columns(read_cells(path, layout, first), layout).are_pairs
 
 
 def describe_benchmark(source: Source) -> Output:

@@ -27,22 +27,16 @@ def _write_pairs(
     examples: Examples, planned: Conditions, folder: Path, final: Path
 ) -> tuple[dict[str, Path], int]:
     """JSON Lines without gold labels, and the number of pairs whose image is no file."""
-    folder = folder.absolute()
+    files = picture_files(examples, folder / "images", with_blank=BLANK in planned, may_lack=True)
     paths = {
-        picture: str(
-            final.absolute() / file.relative_to(folder) if folder in file.parents else file
-        )
-        for picture, file in picture_files(
-            examples, folder / "images", BLANK in planned, True
-        ).items()
+        picture: str(final / file.relative_to(folder) if folder in file.parents else file)
+        for picture, file in files.items()
     }
     for name, rows in planned.items():
         inputs = rows[["pair_id", "premise", "hypothesis"]].assign(image_id=rows["shown"])
         images = (paths.get(shown[0]) if shown else None for shown in rows["shown_pictures"])
-        records = (
-            row | {"image": image}
-            for row, image in zip(inputs.to_dict("records"), images, strict=True)
-        )
+        pairs = zip(inputs.to_dict("records"), images, strict=True)
+        records = (row | {"image": image} for row, image in pairs)
         write_text(folder / f"{name}.jsonl", "".join(json.dumps(row) + "\n" for row in records))
     absent = sum(own not in paths for (own,) in planned[ORIGINAL]["pictures"])
     return {name: folder / f"{name}.jsonl" for name in planned}, absent
@@ -67,7 +61,7 @@ def swaps(
             prompt = partial(fill, template_for(examples, None))
             commands = write_tasks(examples, planned, prompt, folder, out)
         else:
-            written, absent = _write_pairs(examples, planned, folder, out)
+            written, absent = _write_pairs(examples, planned, folder, out.absolute())
     files = {name: str(out / file.name) for name, file in written.items()}
     sizes = {name: len(planned[name]) if name == EMAP else len(examples) for name in files}
     lines = [f"{file}: {sizes[name]:,} rows" for name, file in files.items()]

@@ -319,3 +319,18 @@ def test_a_table_of_pairs_gives_the_rows_that_its_folder_gives(write, tmp_path, 
     assert of_file.are_pairs
     assert [x._replace(line=0) for x in each_example(of_file.rows)] == each_example(of_folder.rows)
     assert of_file.others["pair_id"].tolist() == of_folder.others["pair_id"].tolist()
+
+
+def test_a_long_cell_keeps_the_base64_inside_it(write):
+    question = "Decode this. " * 100 + "QUJD" * 300
+    file = write([{"index": 1, "question": question, "answer": "ABC"}], "b.tsv")
+    assert to_score(file)[0].hypothesis == question
+
+
+def test_a_damaged_copy_of_a_picture_is_written_again(write, tmp_path):
+    benchmark = read_benchmark(write([{"question": "Is it?", "answer": "no", "image": PICTURE}]))
+    (checksums,) = benchmark.rows["pictures"]
+    (copy,) = benchmark.picture_files(checksums, tmp_path / "copies").values()
+    copy.write_bytes(b"")
+    benchmark.picture_files(checksums, tmp_path / "copies")
+    assert [file.read_bytes() for file in copy.parent.iterdir()] == [png("red", 9)]

@@ -1,6 +1,7 @@
 """Benchmarks are written again in their own form. Every row is invented."""
 
 import base64
+import csv
 import io
 import json
 
@@ -212,3 +213,24 @@ def test_pictures_that_are_named_after_the_id_get_a_column_of_paths(tmp_path, ca
     assert again.rows["pictures"].tolist() == benchmark.rows["pictures"].tolist()[::-1]
     assert again.rows["pair_id"].equals(benchmark.rows["pair_id"])
     assert "must take its pictures from image_path" in capsys.readouterr().err
+
+
+def test_rows_stay_under_their_key_whatever_split_they_name(tmp_path):
+    rows = [row | {"split": "all"} for row in with_files(tmp_path, questions(2))]
+    document = {"val": rows[:1], "test": rows[1:]}
+    benchmark = read_benchmark(as_json(tmp_path, document))
+    subset = write_subset(benchmark, benchmark.rows["pair_id"], tmp_path / "kept")
+    assert json.loads(subset.read_text()) == document
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_cells_are_quoted_as_the_csv_module_quotes_them(tmp_path, delimiter):
+    texts = ['"Is" it?', "Is\tit,\nor not?", "Is, it?", "Is\tit?", "Is it?"]
+    rows = [[index, text, "", "no", b64(png("red", 9))] for index, text in enumerate(texts)]
+    file = tmp_path / ("b.csv" if delimiter == "," else "b.tsv")
+    with file.open("w", newline="") as text:
+        header = ["index", "question", "hint", "answer", "image"]
+        csv.writer(text, delimiter=delimiter).writerows([header, *rows])
+    benchmark = read_benchmark(file)
+    subset = write_subset(benchmark, benchmark.rows["pair_id"], tmp_path / "kept")
+    assert subset.read_bytes() == file.read_bytes()

@@ -42,8 +42,9 @@ class GoldColumn:
     ) -> None:
         self.table, self.name, self.options = table, name, options
         cells = table.text.cells[name]
+        self.as_labels = replace(table.text, cells=cells.to_frame("label"))
         # What Hugging Face's metadata says that the numbers mean
-        self.classes = stored_names(replace(table.text, cells=cells.to_frame("label")), name)
+        self.classes = stored_names(self.as_labels, name)
         self.accepted = {
             line: _accepted(self.classes.get(text) if self.classes else table.cell(line, name))
             for line, text in zip(table.lines, cells.tolist(), strict=True)

@@ -10,10 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from gte.core.files import write_text
-from gte.core.images import blank_picture
 from gte.data.benchmark.writer import with_every_row
+from gte.data.conditions import picture_files
 from gte.data.examples import Example, Examples, each_example
-from gte.data.swaps import BLANK
 
 _FOLDER = "lmms-eval"
 # `bypass` gives no marks, so `gte audit` reads the replies, as it does those of any other model.
@@ -75,13 +74,10 @@ def write_tasks(
     """The command that runs them, for the user's MODEL and ARGS. `folder` will become `final`."""
     tasks, final = folder.absolute() / _FOLDER, final.absolute()
     write_text(tasks / "gte_task.py", _FUNCTIONS)
-    (images := folder.absolute() / "images").mkdir(exist_ok=True)
-    files = examples.picture_files({x for own in examples.rows["pictures"] for x in own}, images)
-    files[BLANK] = images / "blank.png"
-    blank_picture().save(files[BLANK])
+    images = folder.absolute() / "images"
     paths = {
         checksum: os.path.relpath(file, tasks) if file.parent == images else str(file)
-        for checksum, file in files.items()
+        for checksum, file in picture_files(examples, images, with_blank=True).items()
     }
     stem, names = re.sub(r"\W+", "_", examples.source.stem, flags=re.ASCII), []
     for condition, rows in conditions.items():

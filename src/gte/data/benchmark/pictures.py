@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import io
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -9,8 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
 from gte.core.errors import UserError
-from gte.core.files import replacing
+from gte.core.files import naming, sha256
 from gte.core.images import ENDINGS, picture_format, picture_size
 from gte.data.benchmark.layout import FIELD, Layout
 from gte.data.benchmark.stored_table import StoredTable, as_list, as_text
@@ -40,6 +43,14 @@ def _embedded(item: Any) -> bytes | str | None:
     return item if isinstance(item, bytes) else None
 
 
+def as_bytes(stored: bytes | str) -> bytes:
+    try:
+        return stored if isinstance(stored, bytes) else base64.b64decode(stored)
+    except ValueError:
+        cause = "the image is not whole base64; a spreadsheet cuts long cells short."
+        raise UserError(cause, "Copy the file again.") from None
+
+
 class Pictures:
     def __init__(
         self, table: StoredTable, columns: tuple[str, ...], layout: Layout, ids: Mapping[int, str]
@@ -51,6 +62,7 @@ class Pictures:
         self._checksums: dict[Slot | Path, str] = {}
         self.slot_of: dict[str, Slot] = {}  # by checksum
         self.id_of: dict[str, str] = {}  # by checksum: the name of a copy, such as 0a1b….png
+        self.in_cmyk: set[str] = set()  # checksums
 
     def _items(self, line: int, column: str, most_bytes: int | None = None) -> list[Any]:
         cell = self.table.cell(line, column, most_bytes)
@@ -110,32 +122,27 @@ class Pictures:
             )
             raise UserError(f'the image "{slot.name[:200]}" is not a file.', remedy)
 
-    def item(self, slot: Slot) -> Any:
+    def item(self, slot: Slot, most_bytes: int | None = None) -> Any:
         """What the file has there."""
-        return self._items(slot.line, slot.column)[slot.place]
+        return self._items(slot.line, slot.column, most_bytes)[slot.place]
 
-    def content(self, slot: Slot) -> bytes:
-        if slot.file:
-            return slot.file.read_bytes()
-        stored = _embedded(self.item(slot)) or b""
-        if isinstance(stored, bytes):
-            return stored
-        try:
-            return base64.b64decode(stored.rpartition(",")[2])
-        except ValueError:
-            cause = "the image is not whole base64; a spreadsheet cuts long cells short."
-            raise UserError(cause, "Copy the file again.") from None
+    def stored(self, slot: Slot) -> bytes | str:
+        """The picture's bytes, or its base64 where the file has that."""
+        stored = slot.file.read_bytes() if slot.file else _embedded(self.item(slot)) or b""
+        return stored.rpartition(",")[2] if isinstance(stored, str) else stored
 
     def checksum(self, slot: Slot, decode: bool) -> str:
         """With `decode`, a picture that is broken past its header is refused too."""
         key = slot.file or slot
         if key not in self._checksums:
-            content = self.content(slot)
+            content = as_bytes(self.stored(slot))
             checksum = hashlib.sha256(content).hexdigest()
             if checksum not in self.slot_of:
                 ending = picture_format(Path(slot.name or "image"), content).lower()
                 if decode:
                     picture_size(Path(slot.name or "image"), content)
+                if Image.open(io.BytesIO(content)).mode == "CMYK":
+                    self.in_cmyk.add(checksum)
                 self.slot_of[checksum], self.id_of[checksum] = slot, f"{checksum[:16]}.{ending}"
             self._checksums[key] = checksum
         return self._checksums[key]
@@ -146,7 +153,10 @@ class Pictures:
         for checksum in filter(self.slot_of.__contains__, checksums):
             slot = self.slot_of[checksum]
             files[checksum] = file = (slot.file or folder / self.id_of[checksum]).absolute()
-            if not file.exists():
-                with replacing(file) as partial:
-                    partial.write_bytes(self.content(slot))
+            # Flushing each copy to the disk would be slow, so one that is found there is checked.
+            if not slot.file and not (file.exists() and sha256(file) == checksum):
+                folder.mkdir(parents=True, exist_ok=True)
+                with naming(partial := file.with_name(f".{file.name}.{os.getpid()}.partial")):
+                    partial.write_bytes(as_bytes(self.stored(slot)))
+                partial.replace(file)
         return files

@@ -36,9 +36,7 @@ class QuestionText:
         self.options = {line: options for line, (_, options) in parts.items()}
         self.golds = [GoldColumn(table, name, self.options) for name in taken.answers]
         for other in self.golds[1:]:
-            if lines := [
-                line for line in table.lines if not self.golds[0].agrees_with(other, line)
-            ]:
+            if lines := [n for n in table.lines if not self.golds[0].agrees_with(other, n)]:
                 first = self.golds[0].name
                 raise UserError(
                     f"both {first} and {other.name} could hold the gold answer, and they disagree "
@@ -129,28 +127,18 @@ class QuestionText:
             raise UserError("several options are right.", "Keep questions with one.")
         return example._replace(label=LETTERS[place], choices=choices)
 
-    def require(self, line: int) -> None:
-        if not self.text(line, self.taken.question):
-            raise UserError(f"{self.taken.question} is empty.", "Fill it in.")
-
-    def example(self, line: int, pair_id: str) -> Example:
-        wording, options = self.wording[line], self.options[line]
+    def example(self, row: Example) -> Example:
+        """`row` with its options and its gold answer."""
+        options = self.options[row.line]
         if len(options) > len(LETTERS):
             raise UserError(f"it has over {len(LETTERS)} options.", "Remove some.")
         if self.to_ask and options and not options[0]:
             raise UserError("option A is empty.", "Fill it in.")
         lettered = zip(LETTERS, options, strict=False)
-        example = Example(
-            pair_id,
-            wording,
-            label=self.golds[0].text(line) if self.golds else "",
-            choices=tuple(letter for letter, option in lettered if option or not self.to_ask),
-            options=options,
-            premise=self.text(line, self.taken.hint),
-            line=line,
-        )
+        choices = tuple(letter for letter, option in lettered if option or not self.to_ask)
         if not self.golds:
-            return example
+            return row._replace(options=options, choices=choices)
+        example = row._replace(options=options, choices=choices, label=self.golds[0].text(row.line))
         if not example.label:
             raise UserError("the answer is empty.", "Use a split whose answers are given.")
         return self._with_options(example) if options else self._without_options(example)

@@ -36,9 +36,9 @@ class Benchmark(Examples):
     pictures: Pictures
 
 
-def read_cells(path: Path, layout: Layout = Layout()) -> RawTable:
+def read_cells(path: Path, layout: Layout = Layout(), first: int | None = None) -> RawTable:
     """Every column that holds no pictures, as text, under the file's own names and by line."""
-    return StoredTable(path, layout.columns.values()).text
+    return StoredTable(path, layout.columns.values(), first=first).text
 
 
 def _column(table: RawTable, name: str) -> "pd.Series[str]":
@@ -58,11 +58,8 @@ def row_ids(table: RawTable, layout: Layout = Layout()) -> "pd.Series[str]":
     taken = take_columns(table, layout)
     question = _column(table, taken.question)
     if not taken.id and taken.are_pairs:
-        image = _picture_names(table, taken)
-        premise = _column(table, taken.hint)
-        return content_ids(
-            pd.DataFrame({"premise": premise, "hypothesis": question, "image_id": image})
-        )
+        pairs = {"premise": _column(table, taken.hint), "hypothesis": question}
+        return content_ids(pd.DataFrame(pairs | {"image_id": _picture_names(table, taken)}))
     if not taken.id:
         return pd.Series(range(len(table.cells)), table.cells.index).astype("str")
     ids = whole_ids(table.cells[taken.id])
@@ -74,45 +71,35 @@ def row_ids(table: RawTable, layout: Layout = Layout()) -> "pd.Series[str]":
     return numbered(ids[question.sort_values(kind="stable").index])[ids.index]
 
 
-class _Faults:
-    """Rows that cannot be used. With `partial`, they are counted and left out."""
-
-    def __init__(self, path: Path, partial: bool) -> None:
-        self.path, self.partial = path, partial
-        self.left_out: list[Example] = []
-
-    def each(self, rows: Iterable[Example], read: Callable[[Example], Example]) -> list[Example]:
-        """`read` refuses a row with a UserError."""
-        kept, faults = [], []
-        for row in rows:
-            try:
-                kept.append(read(row))
-            except UserError as error:
-                faults.append((row, error.with_traceback(None)))
-        if faults and not (self.partial and kept):
-            row, fault = faults[0]
-            more = f" {len(faults):,} rows have a fault." if len(faults) > 1 else ""
-            either = f"{fault.remedy.rstrip('.')}, or pass --partial to leave such rows out."
-            raise UserError(
-                fault.cause + more, either if kept else fault.remedy, self.path, row.line
-            )
-        lines = defaultdict(list)
-        for row, fault in faults:
-            lines[re.sub(r'(?s)".*" ', "", fault.cause)].append(row.line)
-            self.left_out.append(row)
-        for cause, where in lines.items():
-            note(f"{self.path}: leaving out {len(where):,} rows (line {examples(where)}): {cause}")
-        return kept
+def _without_faults(
+    rows: Iterable[Example], read: Callable[[Example], Example], path: Path, partial: bool
+) -> tuple[pd.DataFrame, list[Example]]:
+    """The rows as `read` gives them, and those that it refuses and `partial` leaves out."""
+    kept, faults = [], []
+    for row in rows:
+        try:
+            kept.append(read(row))
+        except UserError as error:
+            faults.append((row, error.with_traceback(None)))
+    if faults and not (partial and kept):
+        row, fault = faults[0]
+        more = f" {len(faults):,} rows have a fault." if len(faults) > 1 else ""
+        either = f"{fault.remedy.rstrip('.')}, or pass --partial to leave such rows out."
+        raise UserError(fault.cause + more, either if kept else fault.remedy, path, row.line)
+    lines = defaultdict(list)
+    for row, fault in faults:
+        lines[re.sub(r'(?s)".*" ', "", fault.cause)].append(row.line)
+    for cause, where in lines.items():
+        note(f"{path}: leaving out {len(where):,} rows (line {examples(where)}): {cause}")
+    return as_rows(kept), [row for row, _ in faults]
 
 
 def _pairs(text: QuestionText, rows: list[Example]) -> list[Example]:
     """With their labels as a dataset's folder spells them."""
     if not text.golds:
         return rows
-    gold, table = text.golds[0], text.table.text
-    labels = read_labels(
-        replace(table, cells=table.cells[gold.name].to_frame("label")), gold.classes
-    )
+    gold = text.golds[0]
+    labels = read_labels(gold.as_labels, gold.classes)
     choices = in_order(set(labels) - {NONE})
     return [row._replace(label=x, choices=choices) for row, x in zip(rows, labels, strict=True)]
 
@@ -126,10 +113,8 @@ def _groups(rows: pd.DataFrame, table: RawTable, taken: Taken) -> pd.DataFrame:
     lettered = rows[rows["pair_id"].str.fullmatch(r"[0-9]{1,15}") & rows["options"].astype(bool)]
     first = (lettered["pair_id"].astype("int64") % _ROTATION_STEP).astype("str")
     options = lettered["options"].map(lambda texts: frozenset(texts) - {""})
-    copies = first[
-        pd.concat([first, lettered["hypothesis"], options], axis=1).duplicated(keep=False)
-    ]
-    return rows.assign(group=group, rotation_of=copies.reindex(rows.index, fill_value=""))
+    is_copy = pd.concat([first, lettered["hypothesis"], options], axis=1).duplicated(keep=False)
+    return rows.assign(group=group, rotation_of=first[is_copy].reindex(rows.index, fill_value=""))
 
 
 def _with_pictures(row: Example, text: QuestionText, pictures: Pictures) -> Example:
@@ -182,13 +167,14 @@ def read_benchmark(
     text = QuestionText(stored, taken, needs_pictures, layout.columns.get("options") == "")
     note(f"{path}: reading the columns {taken}.")
     ids = dict(zip(stored.lines, row_ids(table, layout).tolist(), strict=True))
-    pictures, faults = Pictures(stored, taken.images, layout, ids), _Faults(path, partial)
+    pictures = Pictures(stored, taken.images, layout, ids)
 
     def read(row: Example) -> Example:
         if needs_pictures:
-            text.require(row.line)
+            if not text.text(row.line, taken.question):
+                raise UserError(f"{taken.question} is empty.", "Fill it in.")
             pictures.require(row.line)
-        return row if taken.are_pairs else text.example(row.line, row.pair_id)
+        return row if taken.are_pairs else text.example(row)
 
     every = [
         Example(pair_id, text.wording[line], "", premise=text.text(line, taken.hint), line=line)
@@ -198,10 +184,10 @@ def read_benchmark(
     unlabelled = [row for row in every if row.label == NONE]
     if len(unlabelled) == len(every):
         raise UserError("no pair has a gold label.", "Use a split whose labels are given.", path)
-    usable = faults.each((row for row in every if row.label != NONE), read)
-    drawn = sampling.draw(_groups(as_rows(usable), table, taken))
-    rows = as_rows(
-        faults.each(each_example(drawn), lambda row: _with_pictures(row, text, pictures))
+    usable, faulty = _without_faults((x for x in every if x.label != NONE), read, path, partial)
+    drawn = sampling.draw(_groups(usable, table, taken))
+    rows, unreadable = _without_faults(
+        each_example(drawn), lambda row: _with_pictures(row, text, pictures), path, partial
     )
     is_absent = rows["pictures"].map("+".join) == rows["image_id"]
     absent = set(rows["image_id"]) - {""}
@@ -221,10 +207,9 @@ def read_benchmark(
         text_only = replace(table, names=list(table.cells.columns))
         return table.cells[named(text_only, name)][rows["line"]].reset_index(drop=True)
 
-    others = as_rows([*unlabelled, *faults.left_out])
-    why = ["that have no gold label"] * len(unlabelled) + ["that have a fault"] * len(
-        faults.left_out
-    )
+    faulty += unreadable
+    why = ["that have no gold label"] * len(unlabelled) + ["that have a fault"] * len(faulty)
+    id_of = dict(zip(names, rows["image_id"], strict=True)) if is_named and taken.images else {}
     classes = text.golds[0].classes.values() if text.golds and taken.are_pairs else ()
     return Benchmark(
         source=path,
@@ -233,13 +218,11 @@ def read_benchmark(
         column_names=tuple(table.cells.columns),
         picture_files=pictures.files,
         are_pairs=taken.are_pairs,
-        total=len(usable) - len(drawn) + len(rows),
-        others=others.assign(why=why)[_OTHERS],
-        unusable=len(faults.left_out),
+        total=len(usable) - len(unreadable),
+        others=as_rows([*unlabelled, *faulty]).assign(why=why)[_OTHERS],
+        unusable=len(faulty),
         ids_by_position=tuple(ids.values()),
-        image_ids=dict(zip(names, rows["image_id"], strict=True))
-        if is_named and taken.images
-        else {},
+        image_ids=id_of,
         numbering=tuple(map(spelling, classes)) or None,
         text=text,
         pictures=pictures,

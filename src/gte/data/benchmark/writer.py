@@ -1,7 +1,6 @@
 """A benchmark under each condition, or a part of it, in the form that it came in."""
 
 import base64
-import csv
 import io
 import json
 import os
@@ -15,37 +14,24 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from PIL import Image
 
 from gte.core.console import note
 from gte.core.errors import UserError
-from gte.core.files import replacing
 from gte.core.images import blank_picture
 from gte.data.benchmark.options import movable, split_options, with_options
-from gte.data.benchmark.pictures import LONGEST_INDEX
+from gte.data.benchmark.pictures import LONGEST_INDEX, as_bytes
 from gte.data.benchmark.reader import Benchmark
-from gte.data.benchmark.stored_table import Record, StoredTable, as_list, as_text
+from gte.data.benchmark.stored_table import StoredTable, as_list, as_text
 from gte.data.column_names import OWN_IMAGE, SHOWN_IMAGE
 from gte.data.examples import Example, Examples, each_example
 from gte.data.swaps import BLANK
 from gte.data.tables.raw_table import plain
-from gte.data.tables.text import open_bytes, open_text
+from gte.data.tables.structured import Record
+from gte.data.tables.text import open_bytes
 
 _ROW_GROUP = 100  # as in Hugging Face's own image datasets
 _PATH_COLUMN = "image_path"
 Cells = dict[str, Any]  # by their columns' dotted names
-
-
-def _changed(table: StoredTable, line: int, cells: Cells) -> Record:
-    record = table.record(line)
-    for name, cell in cells.items():
-        *above, key = table.keys.get(name, (name,))
-        inner = record
-        for step in above:
-            inner[step] = inner.get(step) or {}
-            inner = inner[step]
-        inner[key] = cell
-    return record
 
 
 def _moved_list(cell: Any, own: Example, moved: Example) -> Any:
@@ -73,31 +59,6 @@ def _in_new_order(benchmark: Benchmark, own: Example, moved: Example) -> Cells:
     return cells
 
 
-def _as_document(table: StoredTable, records: Mapping[int, Record]) -> Any:
-    """The rows in a list, under a key or keyed by id, as the source has them."""
-    with open_text(table.path) as text:
-        document = json.load(text)
-    rows = list(records.values())
-    if isinstance(document, list):
-        return rows
-    lists = [
-        k
-        for k, part in document.items()
-        if isinstance(part, list) and part and isinstance(part[0], dict)
-    ]
-    if len(lists) == 1:
-        return document | {lists[0]: rows}
-    if lists:
-        return {split: [row for row in rows if row["split"] == split] for split in lists}
-    if len(document) != len(table.lines) or "id" in document:  # an object of columns
-        return rows
-    key_of = dict(zip(table.lines, document, strict=True))
-    return {
-        key_of[line]: {k: v for k, v in record.items() if k != "id" or k in document[key_of[line]]}
-        for line, record in records.items()
-    }
-
-
 def _write_parquet(source: Path, records: Iterator[Record], file: Path) -> None:
     """It keeps its schema, and so gains no column."""
     with open_bytes(source) as stored:
@@ -111,25 +72,33 @@ def _write_parquet(source: Path, records: Iterator[Record], file: Path) -> None:
                 raise UserError(cause, "Store every option as text.", source) from None
 
 
+def _delimited(cells: Iterable[Any], delimiter: str) -> str:
+    """A line as `csv` writes it. That takes a hundred times as long to look through a picture."""
+    texts = ("" if cell is None else str(cell) for cell in cells)
+    quoted = (
+        '"' + text.replace('"', '""') + '"' if any(x in text for x in f'{delimiter}"\r\n') else text
+        for text in texts
+    )
+    return delimiter.join(quoted) + "\r\n"
+
+
 def _write(table: StoredTable, rows: Iterable[tuple[int, Record]], folder: Path, name: str) -> Path:
     """`rows` are by their lines in the source. Its stem is followed by `name`."""
     stem = Path(re.sub(r"\.(gz|zip)$", "", table.path.name)).stem
-    file = folder / f"{stem}{name}.{table.form}"
-    records = (record for _, record in rows)
-    with replacing(file) as partial:
-        if table.form == "parquet":
-            _write_parquet(table.path, records, partial)
-            return file
-        with partial.open("w", encoding="utf-8", newline="") as text:
-            if table.form == "json":
-                json.dump(_as_document(table, dict(rows)), text, indent=2)
-            elif table.form == "jsonl":
-                text.writelines(json.dumps(record) + "\n" for record in records)
-            else:
-                first, delimiter = next(records), "\t" if table.form == "tsv" else ","
-                writer = csv.DictWriter(text, list(first), delimiter=delimiter)
-                writer.writeheader()
-                writer.writerows(chain([first], records))
+    file, records = folder / f"{stem}{name}.{table.form}", (record for _, record in rows)
+    folder.mkdir(parents=True, exist_ok=True)
+    if table.form == "parquet":
+        _write_parquet(table.path, records, file)
+        return file
+    with file.open("w", encoding="utf-8", newline="") as text:
+        if table.form == "json":
+            json.dump(table.as_document(dict(rows)), text, indent=2)
+        elif table.form == "jsonl":
+            text.writelines(json.dumps(record) + "\n" for record in records)
+        else:
+            first, delimiter = next(records), "\t" if table.form == "tsv" else ","
+            cells = (map(record.get, first) for record in chain([first], records))
+            text.writelines(_delimited(row, delimiter) for row in chain([first.keys()], cells))
     return file
 
 
@@ -144,12 +113,10 @@ class _PictureCells:
 
     def __init__(self, benchmark: Benchmark, folder: Path, final: Path) -> None:
         self.pictures, self.table = benchmark.pictures, benchmark.text.table
-        self.taken, self.folder, self.final = benchmark.text.taken, folder, final.absolute()
-        self.is_vlmevalkit = self.table.form == "tsv" and self.taken.id == "index"
+        self.folder, self.final = folder, final.absolute()
+        self.is_vlmevalkit = self.table.form == "tsv" and benchmark.text.taken.id == "index"
         self.holders: dict[tuple[str, ...], str] = {}  # the first row to hold these pictures
-        self.columns = self.pictures.columns
-        if _needs_a_column(benchmark):
-            self.columns = (_PATH_COLUMN,)
+        self.columns = (_PATH_COLUMN,) if _needs_a_column(benchmark) else self.pictures.columns
         # A harness may go by a name that stands beside a picture, and keep what it has decoded.
         texts = self.table.text.cells
         beside = [x for x in texts.columns if plain(x) in ("image", "imagepath") and texts[x].any()]
@@ -157,57 +124,52 @@ class _PictureCells:
             beside.append("image_path")
         self.beside = [name for name in beside if name not in self.columns]
         blank_picture().save(file := io.BytesIO(), "PNG")
-        self.blank = file.getvalue()
+        self.blank: bytes | str = file.getvalue()
 
     def _item(self, checksum: str, like: Any, is_path: bool) -> tuple[Any, str]:
         """What stands for a picture, in the manner of `like`, and its name."""
-        name, content = "blank.png", self.blank
+        name, stored = "blank.png", self.blank
         if checksum != BLANK:
             name = self.pictures.id_of[checksum]
-            content = self.pictures.content(self.pictures.slot_of[checksum])
+            stored = self.pictures.stored(self.pictures.slot_of[checksum])
         if is_path:
             if not (file := self.folder / "images" / name).exists():
                 file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(content)
+                file.write_bytes(as_bytes(stored))
             path = str(self.final / "images" / name)
             return {"bytes": None, "path": path} if isinstance(like, dict) else path, path
         if isinstance(like, bytes):
-            return content, name
+            return as_bytes(stored), name
         if isinstance(like, dict):  # Where every path is missing, Parquet's type allows none.
-            return {"bytes": content, "path": like.get("path") and name}, name
-        encoded = base64.b64encode(content).decode()
+            return {"bytes": as_bytes(stored), "path": like.get("path") and name}, name
+        encoded = stored if isinstance(stored, str) else base64.b64encode(stored).decode()
         if as_text(like).startswith("data:"):
             encoded = f"data:image/{Path(name).suffix[1:]};base64,{encoded}"
         # VLMEvalKit saves each picture again by this name's ending. PNG loses nothing, but has
         # no CMYK.
-        is_cmyk = Image.open(io.BytesIO(content)).mode == "CMYK"
-        return encoded, name if is_cmyk else f"{Path(name).stem}.png"
+        return encoded, name if checksum in self.pictures.in_cmyk else f"{Path(name).stem}.png"
 
     def _cell(self, line: int, column: str, items: Sequence[Any]) -> Any:
         stored = self.table.cell(line, column, 1)
-        if isinstance(stored, list) or (len(items) > 1 and self.table.form not in ("csv", "tsv")):
-            is_text = self.table.form == "parquet" and not isinstance(stored, list)
-            return json.dumps(items) if is_text else list(items)
+        if isinstance(stored, list) or (len(items) > 1 and self.table.form in ("json", "jsonl")):
+            return list(items)
         if len(items) > 1 or (items and as_text(stored).startswith("[")):
             return json.dumps(items)
         return items[0] if items else None
 
     def cells(self, row: Example, checksums: tuple[str, ...]) -> Cells:
         slots = self.pictures.slots(row.line)
-        like = self.pictures.item(slots[0])
+        like = self.pictures.item(slots[0], 100)
         shown = [self._item(checksum, like, bool(slots[0].name)) for checksum in checksums]
         items, names = [item for item, _ in shown], [name for _, name in shown]
         # With a column for each picture, the question's own columns are filled first.
-        columns = sorted(self.columns, key=lambda name: name not in {x.column for x in slots})
-        shares = [items[at : at + 1] for at in range(len(columns) - 1)] + [
-            items[len(columns) - 1 :]
-        ]
-        cells = {
-            x: self._cell(row.line, x, share) for x, share in zip(columns, shares, strict=True)
-        }
-        if self.is_vlmevalkit and len(columns) == 1 and items and not slots[0].name:
+        *first, last = sorted(self.columns, key=lambda name: name not in {x.column for x in slots})
+        shares = {name: items[at : at + 1] for at, name in enumerate(first)}
+        shares[last] = items[len(first) :]
+        cells = {name: self._cell(row.line, name, share) for name, share in shares.items()}
+        if self.is_vlmevalkit and not first and items and not slots[0].name:
             if checksums in self.holders:
-                cells[columns[0]] = self.holders[checksums]
+                cells[last] = self.holders[checksums]
             elif len(row.pair_id) <= LONGEST_INDEX and not row.group:
                 self.holders[checksums] = row.pair_id
         return cells | {name: self._cell(row.line, name, names) for name in self.beside}
@@ -216,9 +178,8 @@ class _PictureCells:
         """`record` without their columns, as VLMEvalKit needs it; other harnesses expect them."""
         if not self.is_vlmevalkit:
             return record
-        record = {
-            k: x for k, x in record.items() if k not in (*self.columns, *self.beside, "image")
-        }
+        dropped = (*self.columns, *self.beside, "image")
+        record = {name: cell for name, cell in record.items() if name not in dropped}
         # It takes a file without A and B for open questions, and then needs a list of paths.
         return record if {"A", "B"} <= record.keys() else record | {"image_path": "[]"}
 
@@ -236,7 +197,7 @@ def _shown_rows(
             cells |= _in_new_order(benchmark, own[row.pair_id], row)
         if not taken.id:  # Its position changes in a sample, and a pair's hash with the picture.
             cells["pair_id"] = row.pair_id
-        record = _changed(benchmark.text.table, row.line, cells)
+        record = benchmark.text.table.record(row.line, cells)
         yield row.line, showing.without_pictures(record) if is_blind else record
 
 
@@ -287,6 +248,6 @@ def write_subset(benchmark: Benchmark, ids: Collection[str], folder: Path) -> Pa
                     raise UserError(cause, "Name that folder with --images.", table.path, row.line)
                 (folder / place).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(slot.file, folder / place)
-        return _changed(table, row.line, cells)
+        return table.record(row.line, cells)
 
     return _write(table, ((row.line, record(row)) for row in rows), folder, "")

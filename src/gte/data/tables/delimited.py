@@ -5,14 +5,17 @@ lines are, and so are misled by a title, by decimal commas and by sentences that
 """
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from gte.core.errors import UserError
-from gte.data.tables.grid import NoHeader, Row, below_title, find_header, from_rows
-from gte.data.tables.raw_table import Columns, RawTable
+from gte.data.tables.grid import Grid, NoHeader, Row, as_grid, below_title, find_header
+from gte.data.tables.raw_table import Columns, no_rows
+
+Quotes = Literal["csv", "text", "either"]  # what a TSV's quotation marks are expected to be
 
 DELIMITERS = "\t,;|"
 _LINES_TRIED = 200
@@ -80,18 +83,20 @@ def regular_rows(path: Path, lines: list[str]) -> tuple[list[Row], str]:
     return found
 
 
-def _tab_rows(path: Path, lines: list[str], first_line: int, bare_quotes: bool) -> list[Row]:
+def _tab_rows(path: Path, lines: list[str], first_line: int, quotes: Quotes) -> list[Row]:
     """TSV is written both with CSV's quoting and with none."""
 
     def split(quoted: bool) -> list[Row]:
         return list(split_rows(path, lines, first_line, "\t", quoted))
 
-    if bare_quotes and '"' not in lines[0] and not any('""' in line for line in lines):
+    if quotes == "text" and '"' not in lines[0] and not any('""' in line for line in lines):
         return split(quoted=False)
     try:
         rows = split(quoted=True)
     except UserError:
         return split(quoted=False)
+    if quotes == "csv":
+        return rows
     # Two quotes that are text swallow the tabs between them, and perhaps whole rows.
     if with_tabs := [cell for _, cells in rows for cell in cells if "\t" in cell]:
         bare = split(quoted=False)
@@ -101,8 +106,12 @@ def _tab_rows(path: Path, lines: list[str], first_line: int, bare_quotes: bool) 
 
 
 def from_delimited(
-    path: Path, lines: list[str], columns: Columns, bare_quotes: bool, has_header: bool
-) -> RawTable:
+    path: Path, lines: list[str], columns: Columns, quotes: Quotes, has_header: bool
+) -> Grid:
+    if not (top := next((at for at, line in enumerate(lines, 1) if line.strip()), 0)):
+        raise no_rows(path)
+    if any(re.match(r'\{\s*"', line) for line in lines[top : top + 3]):
+        raise UserError("this line stands above JSON, and is not JSON.", "Delete it.", path, top)
     if has_header:
         start, delimiter = _header_line(path, lines, columns)
     else:
@@ -110,8 +119,8 @@ def from_delimited(
         start = first[0][0]
     body = lines[start - 1 :]
     if delimiter == "\t":
-        rows = _tab_rows(path, body, start, bare_quotes)
+        rows = _tab_rows(path, body, start, quotes)
     else:
         rows = list(split_rows(path, body, start, delimiter, quoted=True))
     above = [line for line in lines[: start - 1] if line.strip(f"{delimiter} \n")]
-    return from_rows(path, rows, columns, has_header, skipped=len(above))
+    return as_grid(path, rows, has_header, skipped=len(above))

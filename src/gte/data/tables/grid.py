@@ -1,24 +1,22 @@
 """From rows of cells, as in a CSV file or a sheet, to a table: its header, and what lies below."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
 from gte.core.errors import UserError, examples
-from gte.data.tables.raw_table import (
-    SAMPLE_ROWS,
-    Columns,
-    RawTable,
-    choose_columns,
-    is_number,
-    plain,
-    plain_names,
-)
+from gte.data.tables.raw_table import Columns, is_number, no_rows, plain, plain_names
 
 Row = tuple[int, list[str]]  # a line number and the cells there
 
 ROWS_ABOVE_HEADER = 30
+
+
+@dataclass(frozen=True)
+class Grid:
+    names: list[str]
+    rows: dict[int, list[str]]  # by line, with a cell for each name
+    notes: list[str]
 
 
 class NoHeader(UserError):
@@ -50,9 +48,7 @@ def below_title(rows: Sequence[Row]) -> list[Row]:
     return list(rows)
 
 
-def from_rows(
-    path: Path, rows: list[Row], columns: Columns, has_header: bool, skipped: int
-) -> RawTable:
+def as_grid(path: Path, rows: list[Row], has_header: bool, skipped: int) -> Grid:
     """A header is the first of `rows`. Without one, the columns are named 1, 2 and so on.
 
     `skipped` counts the lines above `rows`: mostly a title, but sorting can put pairs there.
@@ -66,7 +62,7 @@ def from_rows(
     else:
         header = [str(number) for number in range(1, len(rows[0][1]) + 1)]
     width = max(position for position, name in enumerate(header, 1) if name)
-    names, lines, kept = header[:width], [], []
+    names, kept = header[:width], {}
     for line, cells in rows:
         if any(cells[len(header) :]):
             raise UserError(
@@ -78,11 +74,7 @@ def from_rows(
         if len(cells) != width:  # Editors drop empty last cells.
             cells = (cells + [""] * width)[:width]
         if cells != names:  # Files that were joined repeat their header.
-            lines.append(line)
-            kept.append(cells)
-    found = {
-        column: [cells[place] for cells in kept]
-        for column, place in choose_columns(names, columns, path).items()
-    }
-    frame = pd.DataFrame(found, index=lines, dtype="str")
-    return RawTable(path, frame, names, kept[:SAMPLE_ROWS], notes)
+            kept[line] = cells
+    if not kept:
+        raise no_rows(path)
+    return Grid(names, kept, notes)

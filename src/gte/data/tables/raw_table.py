@@ -1,11 +1,14 @@
 """The wanted columns of a user's table, whatever its format."""
 
+import json
+import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -18,8 +21,19 @@ MOST_ROWS = 5_000_000  # SNLI has 570,000.
 SAMPLE_ROWS = 50
 
 
-def _shorten(cell: str) -> str:
-    return cell if len(cell) <= 80 else cell[:77] + "..."
+def no_rows(path: Path) -> UserError:
+    return UserError("the file has no rows.", "Check that it was written whole.", path)
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, list | dict):
+        cell = json.dumps(cell, ensure_ascii=False, default=str)
+    elif isinstance(cell, float) and cell.is_integer():  # Sheets and pandas make floats of ints.
+        cell = int(cell)
+    elif cell is None or (isinstance(cell, float) and math.isnan(cell)):  # pandas' empty cell
+        cell = ""
+    # JSON can escape half a character, which no encoding can hold.
+    return str(cell).encode(errors="replace").decode().strip()
 
 
 @dataclass(frozen=True)
@@ -44,7 +58,8 @@ class RawTable:
         """Stop at the first row where `bad` holds. Either text may show the cell as {}."""
         if bad.any():
             first = int(bad.to_numpy().argmax())
-            cell = f'"{_shorten(self.cells[column].iloc[first])}"'
+            text = self.cells[column].iloc[first]
+            cell = f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
             count = f" {int(bad.sum()):,} rows have this fault." if bad.sum() > 1 else ""
             raise UserError(
                 cause.replace("{}", cell) + count,

@@ -1,11 +1,11 @@
 """Rows from JSON, JSON Lines and Parquet."""
 
 import json
-import math
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -16,22 +16,35 @@ from gte.data.tables.raw_table import (
     SAMPLE_ROWS,
     Columns,
     RawTable,
+    cell_text,
     choose_columns,
+    no_rows,
     plain,
     plain_names,
 )
 from gte.data.tables.text import open_bytes, too_many_rows
 
+Record = dict[str, Any]
 
-def _as_text(value: Any) -> str:
-    if isinstance(value, str):
-        # JSON can escape half a character, which no encoding can hold.
-        return value.strip() if value.isascii() else value.encode(errors="replace").decode().strip()
-    if isinstance(value, float) and math.isnan(value):  # pandas' way to write an empty cell
-        return ""
-    if isinstance(value, list | dict):
-        return json.dumps(value, default=str)
-    return "" if value is None else str(value)
+
+@dataclass(frozen=True)
+class Records:
+    form: str  # json, jsonl or parquet
+    rows: Iterable[tuple[int, Any]]  # each with its line, or else its place from 1
+    # From some of those rows, by their numbers, to a JSON document of the same shape
+    as_document: Callable[[Mapping[int, Record]], Any] = lambda rows: list(rows.values())
+
+
+def checked(path: Path, rows: Iterable[tuple[int, Any]], most: int) -> Iterator[tuple[int, Record]]:
+    count = 0
+    for count, (line, record) in enumerate(rows, 1):
+        if not isinstance(record, dict):
+            raise UserError("expected a JSON object.", "Write one object a row.", path, line)
+        if count > most:
+            raise too_many_rows(path, most)
+        yield line, record
+    if not count:
+        raise no_rows(path)
 
 
 def from_records(path: Path, records: Iterable[tuple[int, Any]], columns: Columns) -> RawTable:
@@ -39,25 +52,20 @@ def from_records(path: Path, records: Iterable[tuple[int, Any]], columns: Column
     cells: dict[str, list[str]] = {}
     lines: list[int] = []
     first = []
-    for line, record in records:
-        if not isinstance(record, dict):
-            raise UserError("expected a JSON object.", "Write one object a row.", path, line)
-        if len(lines) == MOST_ROWS:
-            raise too_many_rows(path, MOST_ROWS)
+    for line, record in checked(path, records, MOST_ROWS):
         if len(lines) < SAMPLE_ROWS:
             first.append(record)
-        names, values = tuple(record), list(record.values())
+        names = tuple(record)
         if names not in layouts:
             layouts[names] = choose_columns(names, columns, path)
             cells |= {column: [""] * len(lines) for column in layouts[names] if column not in cells}
         layout = layouts[names]
         for column, texts in cells.items():
-            texts.append(_as_text(values[layout[column]]) if column in layout else "")
+            texts.append(cell_text(record[names[layout[column]]]) if column in layout else "")
         lines.append(line)
-    frame = pd.DataFrame(cells, index=lines, dtype="str")
     every_name = list(dict.fromkeys(chain.from_iterable(layouts)))
-    sample = [[_as_text(record.get(name)) for name in every_name] for record in first]
-    return RawTable(path, frame, every_name, sample)
+    sample = [[cell_text(record.get(name)) for name in every_name] for record in first]
+    return RawTable(path, pd.DataFrame(cells, index=lines, dtype="str"), every_name, sample)
 
 
 def _json(text: str, path: Path, first_line: int) -> Any:
@@ -79,43 +87,61 @@ def _json(text: str, path: Path, first_line: int) -> Any:
         raise UserError(f"not valid JSON ({error}).", remedy, path, first_line) from None
 
 
-def _unwrapped(document: Any, columns: Columns) -> list[Any]:
+def _under_keys(document: Record, keys: list[str]) -> Records:
+    """Several keys are the names of splits."""
+    homes, rest = [key for key in keys for _ in document[key]], document | dict.fromkeys(keys)
+
+    def as_document(kept: Mapping[int, Record]) -> Any:
+        return rest | {key: [kept[n] for n in kept if homes[n - 1] == key] for key in keys}
+
+    rows = ({"split": key} | row if keys[1:] else row for key in keys for row in document[key])
+    return Records("json", enumerate(rows, 1), as_document)
+
+
+def _by_id(document: dict[str, Record]) -> Records:
+    keys, has_id = list(document), ["id" in row for row in document.values()]
+
+    def as_document(kept: Mapping[int, Record]) -> Any:
+        return {
+            keys[n - 1]: {name: x for name, x in row.items() if name != "id" or has_id[n - 1]}
+            for n, row in kept.items()
+        }
+
+    rows = ({"id": key} | row for key, row in document.items())
+    return Records("json", enumerate(rows, 1), as_document)
+
+
+def _unwrapped(document: Any, columns: Columns) -> Records:
     """The rows of a list, of an object that holds one, or of an object of columns or of rows."""
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
+    if isinstance(document, list):
+        return Records("json", enumerate(document, 1))
     parts = list(document.values())
-    tables = [
-        part for part in parts if isinstance(part, list) and {type(row) for row in part} == {dict}
-    ]
-    if len(tables) == 1:
-        return tables[0]
-    if len(tables) == len(parts) and all(t[0].keys() == tables[0][0].keys() for t in tables):
-        return [{"split": split} | row for split, rows in document.items() for row in rows]
-    if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
-        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
-    if not parts or not all(isinstance(part, dict) for part in parts):
-        return [document]
+    tables = [k for k, x in document.items() if isinstance(x, list) and set(map(type, x)) == {dict}]
+    are_splits = len(tables) == len(parts) and all(x[0].keys() == parts[0][0].keys() for x in parts)
+    if len(tables) == 1 or are_splits:
+        return _under_keys(document, tables)
+    if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        rows = [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+        return Records("json", enumerate(rows, 1))
+    if not all(isinstance(part, dict) for part in parts):
+        return Records("jsonl", [(1, document)])
     has_columns = plain_names(columns) & set(map(plain, document)) or "0" in parts[0]
     if has_columns and all(part.keys() == parts[0].keys() for part in parts):
-        return [{name: column[row] for name, column in document.items()} for row in parts[0]]
-    return [{"id": key} | row for key, row in document.items()]
+        rows = [{name: column[row] for name, column in document.items()} for row in parts[0]]
+        return Records("json", enumerate(rows, 1))
+    return _by_id(document)
 
 
-def json_records(
-    path: Path, lines: Iterator[tuple[int, str]], columns: Columns
-) -> Iterator[tuple[int, Any]]:
-    """One object a line, or one document that is or holds a list of them, numbered from 1."""
+def json_records(path: Path, text: IO[str], columns: Columns) -> Records:
+    """One object a line, or one document that is or holds a list of them."""
+    lines = ((at, line) for at, line in enumerate(text, 1) if line.strip())
     start, first = next(lines)
     if first.lstrip().startswith("[") or first.strip() == "{":
-        document = _json(first + "".join(text for _, text in lines), path, start)
-        yield from enumerate(_unwrapped(document, columns), 1)
-        return
-    records = ((line, _json(text, path, line)) for line, text in lines if text.strip())
-    only, second = _json(first, path, start), next(records, None)
-    if second is None:
-        yield from enumerate(_unwrapped(only, columns), start)
-    else:
-        yield from chain([(start, only), second], records)
+        first += text.read()
+    records = ((at, _json(line, path, at)) for at, line in chain([(start, first)], lines))
+    if len(head := list(islice(records, 2))) == 1:
+        return _unwrapped(head[0][1], columns)
+    return Records("jsonl", chain(head, records))
 
 
 def parquet_records(path: Path) -> Iterator[tuple[int, Any]]:

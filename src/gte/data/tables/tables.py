@@ -2,18 +2,20 @@
 
 import io
 import re
-from itertools import chain
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from gte.core.errors import UserError
-from gte.data.tables.delimited import from_delimited, regular_rows
-from gte.data.tables.grid import below_title
-from gte.data.tables.raw_table import MOST_ROWS, SAMPLE_ROWS, Columns, RawTable
-from gte.data.tables.structured import from_records, json_records, parquet_records
+import pandas as pd
+
+from gte.data.tables.delimited import Quotes, from_delimited, regular_rows
+from gte.data.tables.grid import Grid, below_title
+from gte.data.tables.raw_table import MOST_ROWS, SAMPLE_ROWS, Columns, RawTable, choose_columns
+from gte.data.tables.structured import Records, from_records, json_records, parquet_records
 from gte.data.tables.text import first_bytes, first_text, open_text
 from gte.data.tables.workbook import from_workbook, is_workbook, sheets
 
-_JSON = re.compile(r'\s*(\{|\[\s*([{\[\]"]|$))')
+_JSON = re.compile(r'\s*(\{|\[\s*([{\[\]"]|$))', re.MULTILINE)
 
 
 def is_parquet(path: Path) -> bool:
@@ -35,27 +37,28 @@ def first_rows(path: Path, encoding: str | None = None) -> list[list[str]]:
     return [cells for _, cells in rows[:SAMPLE_ROWS]]
 
 
-def _from_text(
-    path: Path, columns: Columns, bare_quotes: bool, encoding: str | None, has_header: bool
-) -> RawTable | None:
-    # Indented JSON takes a line for each cell, so its rows are counted once they are parsed.
-    is_indented = re.match(r"\s*[\[{]\s*\n", first_text(path, encoding))
-    with open_text(path, encoding, None if is_indented else MOST_ROWS) as text:
-        head = []
-        for line in text:
-            head.append(line)
-            if line.strip():
-                break
-        else:
-            return None
-        if _JSON.match(head[-1]):
-            numbered = enumerate(chain(head[-1:], text), len(head))
-            return from_records(path, json_records(path, numbered, columns), columns)
-        lines = [*head, *text]
-    if any(re.match(r'\{\s*"', line) for line in lines[len(head) : len(head) + 3]):
-        cause = "this line stands above JSON, and is not JSON."
-        raise UserError(cause, "Delete it.", path, len(head))
-    return from_delimited(path, lines, columns, bare_quotes, has_header)
+@contextmanager
+def open_table(
+    path: Path,
+    columns: Columns,
+    quotes: Quotes,
+    encoding: str | None = None,
+    has_header: bool = True,
+    shorten: Callable[[str], str] = str,
+) -> Iterator[Grid | Records]:
+    """Every cell. `columns` help to find the header. CSV and TSV lines pass through `shorten`."""
+    if is_workbook(path):
+        yield from_workbook(path, columns, has_header)
+    elif is_parquet(path):
+        yield Records("parquet", parquet_records(path))
+    else:
+        # Indented JSON takes a line for each cell, so its rows are counted once they are parsed.
+        is_indented = re.match(r"\s*[\[{]\s*\n", start := first_text(path, encoding))
+        with open_text(path, encoding, None if is_indented else MOST_ROWS) as text:
+            if _JSON.match(start):
+                yield json_records(path, text, columns)
+            else:
+                yield from_delimited(path, list(map(shorten, text)), columns, quotes, has_header)
 
 
 def read_table(
@@ -66,13 +69,12 @@ def read_table(
     has_header: bool = True,
 ) -> RawTable:
     """Read the wanted `columns`. With `bare_quotes`, a TSV's quotes are taken to be text."""
-    table: RawTable | None
-    if is_workbook(path):
-        table = from_workbook(path, columns, has_header)
-    elif is_parquet(path):
-        table = from_records(path, parquet_records(path), columns)
-    else:
-        table = _from_text(path, columns, bare_quotes, encoding, has_header)
-    if table is None or table.cells.index.empty:
-        raise UserError("the file has no rows.", "Check that it was written whole.", path)
-    return table
+    with open_table(
+        path, columns, "text" if bare_quotes else "either", encoding, has_header
+    ) as table:
+        if isinstance(table, Records):
+            return from_records(path, table.rows, columns)
+    rows, places = list(table.rows.values()), choose_columns(table.names, columns, path)
+    cells = {column: [row[place] for row in rows] for column, place in places.items()}
+    frame = pd.DataFrame(cells, index=list(table.rows), dtype="str")
+    return RawTable(path, frame, table.names, rows[:SAMPLE_ROWS], table.notes)

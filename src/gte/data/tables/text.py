@@ -6,7 +6,7 @@ import hashlib
 import io
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -24,6 +24,9 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 # Given more to choose from, the detector takes "naïve" for Baltic or Polish.
 _OLDER = ("cp1252", "cp1251", "cp1253", "gb18030", "cp932", "cp949")
 _LONG_ASCII = re.compile(rb"([\x01-\x7f]{100})[\x01-\x7f]+([\x01-\x7f]{20})")
+_UNDECODED = "\udcff"  # half a character, which no valid text decodes to
+codecs.register_error("gte.mark", lambda error: (_UNDECODED, getattr(error, "end", 0)))
+_note_once = cache(note)
 
 
 @contextmanager
@@ -102,51 +105,34 @@ def too_many_rows(path: Path, limit: int) -> UserError:
     return UserError(cause, "Keep a sample of its rows.", path)
 
 
-def _chunks(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Pieces of the file, each with its first line's number, within the limits on size."""
-    line, size, unbroken, longest = 1, 0, 0, LONGEST_LINE
-    stored = archive_of(path) or path
+def _sample(path: Path, most_lines: int | None) -> bytes:
+    """The first piece that is not plain ASCII. This pass also holds the file to the limits."""
+    sample, line, size, unbroken, longest = b"", 1, 0, 0, LONGEST_LINE
     with open_bytes(path) as file:
         while chunk := file.read(_CHUNK):
             if not size and chunk.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \r\n")[:1] in (b"[", b"{"):
                 longest = LONGEST_JSON_LINE
             size += len(chunk)
-            check_unpacked_size(stored, size)
+            check_unpacked_size(archive_of(path) or path, size)
             line_end = b"\n" if b"\n" in chunk else b"\r"
             last = chunk.rfind(line_end)
             unbroken = unbroken + len(chunk) if last < 0 else len(chunk) - last - 1
             if unbroken > longest:
                 cause = f"this line is longer than the limit of {longest // 2**20} MB."
                 raise UserError(cause, "Write one row a line, as in CSV or JSON Lines.", path, line)
-            yield line, chunk
+            if most_lines and line > most_lines:
+                raise too_many_rows(path, most_lines)
+            if not sample or (sample.isascii() and not chunk.isascii()):
+                sample = chunk
             line += chunk.count(line_end)
-
-
-def _sample(path: Path, most_lines: int | None) -> bytes:
-    """The first piece that is not plain ASCII. This pass also holds the file to the limits."""
-    sample = b""
-    for line, chunk in _chunks(path):
-        if most_lines and line > most_lines:
-            raise too_many_rows(path, most_lines)
-        if not sample or (sample.isascii() and not chunk.isascii()):
-            sample = chunk
     return sample
 
 
-@cache
-def _note_once(message: str) -> None:
-    note(message)
-
-
 def _undecodable(path: Path, encoding: str) -> UserError:
-    decoder, faulty = codecs.getincrementaldecoder(encoding)(), None
-    for line, chunk in _chunks(path):
-        try:
-            decoder.decode(chunk)
-        except UnicodeError as error:
-            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-            faulty = line + before.count(b"\n")
-            break
+    faulty = None
+    with open_bytes(path) as file, suppress(UnicodeError):  # as for UTF-16 without its BOM
+        lines = enumerate(io.TextIOWrapper(file, encoding, errors="gte.mark"), 1)
+        faulty = next((number for number, line in lines if _UNDECODED in line), None)
     return UserError(
         f"a character here is not {encoding.removesuffix('-sig').upper()} text.",
         "Type it again, or save the file as UTF-8. If a dataset's pairs or vectors are all in an "

@@ -1,7 +1,6 @@
 """Rows from the workbooks of Excel and LibreOffice."""
 
 import io
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,8 +8,8 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from gte.core.archives import open_zip
 from gte.core.errors import UserError, examples
-from gte.data.tables.grid import NoHeader, Row, below_title, find_header, from_rows
-from gte.data.tables.raw_table import Columns, RawTable
+from gte.data.tables.grid import Grid, NoHeader, Row, as_grid, below_title, find_header
+from gte.data.tables.raw_table import Columns, cell_text
 from gte.data.tables.text import open_stored
 
 ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -24,18 +23,12 @@ def is_workbook(path: Path) -> bool:
         return file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def _as_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():  # A sheet holds every number as a float.
-        return str(int(value))
-    return str(value).strip()
-
-
 @lru_cache(maxsize=4)  # Finding a folder's splits looks into each workbook several times.
 def _parsed(content: bytes) -> dict[str, list[Row]]:
     workbook, found = CalamineWorkbook.from_filelike(io.BytesIO(content)), {}
     for name in workbook.sheet_names:
         values = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        rows = ((line, [_as_text(value) for value in row]) for line, row in enumerate(values, 1))
+        rows = ((line, [cell_text(value) for value in row]) for line, row in enumerate(values, 1))
         found[name] = [(line, cells) for line, cells in rows if any(cells)]
     return found
 
@@ -54,7 +47,7 @@ def sheets(path: Path) -> dict[str, list[Row]]:
         raise UserError(cause, "Save its sheet as CSV.", path) from None
 
 
-def from_workbook(path: Path, columns: Columns, has_header: bool) -> RawTable:
+def from_workbook(path: Path, columns: Columns, has_header: bool) -> Grid:
     """The one sheet that holds such a table. Others may hold notes."""
     found = sheets(path)
     if has_header:
@@ -77,8 +70,7 @@ def from_workbook(path: Path, columns: Columns, has_header: bool) -> RawTable:
             path,
         )
     ((sheet, rows),) = tables.items()
-    table = from_rows(path, rows, columns, has_header, skipped=len(found[sheet]) - len(rows))
-    if others := [name for name in found if name != sheet]:
-        said = f"Of {path.name}, only the sheet {sheet} is read, and not {examples(others)}."
-        return replace(table, notes=[*table.notes, said])
-    return table
+    grid = as_grid(path, rows, has_header, skipped=len(found[sheet]) - len(rows))
+    if others := examples(name for name in found if name != sheet):
+        grid.notes.append(f"Of {path.name}, only the sheet {sheet} is read, and not {others}.")
+    return grid
