@@ -1,12 +1,10 @@
 """`gte check`: what the pipeline would make of a dataset's folder."""
 
-import shutil
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gte.cli.disk_needs import feature_bytes, siglip_bytes
+from gte.cli.disk_needs import disk_needs
 from gte.cli.output import Output
 from gte.core.console import note
 from gte.core.errors import Faults, UserError, examples
@@ -22,28 +20,17 @@ from gte.data.corpus.describe import (
 )
 from gte.data.corpus.find_files import find_tags, find_vectors, no_file
 from gte.data.corpus.overlap import repeated_pairs, shared_pairs
+from gte.data.corpus.pair_table import our_name
 from gte.data.corpus.prepare import NO_HARD, NO_VECTORS, Joined, join_files, read_files
 from gte.data.corpus.vectors import check_vectors
 from gte.scoring.tagging.tags import FILE_KINDS, read_tags
-
-_SHOWN_COLUMNS = {
-    "premise": "premise",
-    "hypothesis": "hypothesis",
-    "label": "label",
-    "caption_id": "image",
-}
 
 
 @dataclass
 class _Report:
     result: dict[str, Any] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    blocking: list[UserError] = field(default_factory=list)  # the problems that stop a run
-
-    def block(self, error: UserError) -> None:
-        self.blocking.append(error)
-        self.problems.append(str(error))
+    problems: list[str | UserError] = field(default_factory=list)  # An error would stop a run.
 
 
 def _describe_pairs(joined: Joined, report: _Report) -> None:
@@ -55,9 +42,8 @@ def _describe_pairs(joined: Joined, report: _Report) -> None:
     report.result |= {"shared_images": images, "shared_pairs": pairs, "unread": joined.unread}
     files = dict.fromkeys(file.path.name for file in joined.files.values())
     columns = next(iter(joined.files.values())).columns
-    shown = (
-        f"{ours} from {columns[key]}" for key, ours in _SHOWN_COLUMNS.items() if key in columns
-    )
+    keys = ("premise", "hypothesis", "label", "image")
+    shown = (f"{key} from {columns[our_name(key)]}" for key in keys if our_name(key) in columns)
     report.lines += [f"Read: {', '.join(files)}.", f"Columns: {', '.join(shown)}."]
     for split, counts in splits.items():
         balance = ", ".join(
@@ -77,80 +63,51 @@ def _describe_pairs(joined: Joined, report: _Report) -> None:
         "Their pairs stop the pipeline unless drop_missing_images is on. To use the text alone, "
         f"set images: false in {NAME}."
     )
-    for problem in joined.image_problems():
-        report.block(UserError(problem, remedy))
-    for error in joined.empty_splits():
-        report.block(error)
-    report.problems += joined.warnings()
+    report.problems += [UserError(problem, remedy) for problem in joined.image_problems()]
+    report.problems += [*joined.empty_splits(), *joined.warnings()]
+    sizes, lines = disk_needs(joined)
+    report.result |= sizes
+    report.lines += lines
 
 
-def _describe_disk(joined: Joined, report: _Report) -> None:
-    needs, embeddings = feature_bytes(joined), siglip_bytes(joined)
-    report.result |= {"feature_bytes": needs, "siglip_bytes": embeddings}
-    if joined.images.pictures and needs:
-        sizes = ", ".join(f"{size / 1e9:.2f} GB under {preset}" for preset, size in needs.items())
-        free = shutil.disk_usage(Path()).free / 1e9
-        report.lines.append(
-            f"Features will take {sizes}, and as much again in DVC's cache; "
-            f"{free:,.0f} GB are free."
-        )
-    report.lines.append(
-        f"The SigLIP models, if switched on, add about {embeddings / 1e9:.2f} GB of embeddings, "
-        "and a copy of their network each."
-    )
-
-
-def _describe_tags(joined: Joined, report: _Report, faults: Faults) -> None:
-    files = joined.files
-    known = {pair for split, file in files.items() if split != "train" for pair in file.pair_ids}
-    for kind, names in FILE_KINDS.items():
-        with faults.noted():
-            if path := find_tags(joined.folder, kind):
-                covered = len(read_tags(path, names, known).of_pair)
-                report.lines.append(f"{path.name} covers {covered:,} pairs.")
-
-
-def _describe_vectors(
-    dataset: Dataset, joined: Joined | None, report: _Report
-) -> Vocabulary | None:
-    if (vectors := find_vectors(dataset.folder, None)) is None:
-        report.problems.append(NO_VECTORS)
-    elif joined and any(len(pairs) for split, pairs in joined.pairs.items() if split != "hard"):
-        vocabulary, report.result["vectors"] = joined.vocabulary(vectors)
-        report.lines.append(describe_vectors(report.result["vectors"]))
-        return vocabulary
-    else:
-        check_vectors(vectors, dataset.layout.encoding)
-    return None
-
-
-def _describe_unknown_words(joined: Joined, vocabulary: Vocabulary | None, report: _Report) -> None:
-    taught, words = joined.words(["train"]), joined.words(["dev"])
-    known = [word.lower() for word in taught] + (vocabulary.words if vocabulary else [])
+def _unknown_words(joined: Joined, vocabulary: Vocabulary | None) -> list[str]:
+    """A problem, if they are most of dev's."""
+    known = [word.lower() for word in joined.words("train")]
+    known += vocabulary.words if vocabulary else []
     # Punctuation is always known, and would hide sentences that each became one word.
-    words = Counter({word: n for word, n in words.items() if any(map(str.isalnum, word))})
+    words = {word: n for word, n in joined.words("dev").items() if any(map(str.isalnum, word))}
     places = look_up(known, list(words))
     unknown = [word for word, place in zip(words, places, strict=True) if place < 0]
-    count = sum(words[word] for word in unknown)
-    if count > words.total() / 2:
-        report.problems.append(
-            f"{count:,} of dev's {words.total():,} words are neither in train nor among the "
-            f"vectors, such as {examples(unknown, 3)}. Check that the splits share a language, and "
-            "that spaces part the words."
-        )
+    count, total = sum(words[word] for word in unknown), sum(words.values())
+    problem = (
+        f"{count:,} of dev's {total:,} words are neither in train nor among the vectors, such as "
+        f"{examples(unknown, 3)}. Check that the splits share a language, and that spaces part the "
+        "words."
+    )
+    return [problem] if count > total / 2 else []
 
 
-def _describe_other_files(dataset: Dataset, joined: Joined | None, report: _Report) -> None:
+def _describe_tags_and_vectors(dataset: Dataset, joined: Joined | None, report: _Report) -> None:
     faults, vocabulary = Faults(), None
     if joined and "test" in joined.files:
-        _describe_tags(joined, report, faults)
+        known = {pair for s, file in joined.files.items() if s != "train" for pair in file.pair_ids}
+        for kind, names in FILE_KINDS.items():
+            with faults.noted():
+                if path := find_tags(dataset.folder, kind):
+                    covered = len(read_tags(path, names, known).of_pair)
+                    report.lines.append(f"{path.name} covers {covered:,} pairs.")
     report.result["vectors"] = None
     with faults.noted():
-        vocabulary = _describe_vectors(dataset, joined, report)
-    for error in faults.found.values():
-        report.block(error)
+        if (vectors := find_vectors(dataset.folder, None)) is None:
+            report.problems.append(NO_VECTORS)
+        elif joined and any(len(pairs) for split, pairs in joined.pairs.items() if split != "hard"):
+            vocabulary, report.result["vectors"] = joined.vocabulary(vectors)
+            report.lines.append(describe_vectors(report.result["vectors"]))
+        else:
+            check_vectors(vectors, dataset.layout.encoding)
+    report.problems += faults.found.values()
     if joined and {"train", "dev"} <= joined.pairs.keys():
-        _describe_unknown_words(joined, vocabulary, report)
+        report.problems += _unknown_words(joined, vocabulary)
 
 
 def _is_there(dataset: Dataset, split: str) -> bool:
@@ -167,30 +124,24 @@ def check_dataset(folder: Path, strict: bool) -> Output:
     """
     faults, report, joined = Faults(), _Report(), None
     dataset = Dataset(folder)
-    folder = dataset.folder
     present = [split for split in SPLITS if _is_there(dataset, split)]
     if files := read_files(dataset, present or ["train"], faults):
         with faults.noted():
             joined = join_files(dataset, files)
             _describe_pairs(joined, report)
-            _describe_disk(joined, report)
     for split in (split for split in SPLITS if present and split not in present):
-        if split == "hard":
-            report.problems.append(NO_HARD)
-        else:
-            report.block(no_file(folder, split))
-    if folder.is_dir():
-        _describe_other_files(dataset, joined, report)
+        report.problems.append(NO_HARD if split == "hard" else no_file(dataset.folder, split))
+    if dataset.folder.is_dir():
+        _describe_tags_and_vectors(dataset, joined, report)
     if joined and not joined.task.images and next(iter(files.values())).is_snli:
-        report.problems.append(
-            "No pictures are here; `gte download flickr30k` says how to get SNLI's."
-        )
+        remedy = "`gte download flickr30k` says how to get SNLI's."
+        report.problems.append(f"No pictures are here; {remedy}")
     if leaks := {k: n for k, n in report.result.get("shared_pairs", {}).items() if n}:
         report.problems.append(f"{describe_shared_pairs(leaks)} A model can learn those by heart.")
-    if strict:
-        for error in report.blocking:
-            faults.add(error)
-    problems = [problem for problem in report.problems if problem not in faults.found]
+    for problem in report.problems:
+        if strict and isinstance(problem, UserError):
+            faults.add(problem)
+    problems = [text for text in map(str, report.problems) if text not in faults.found]
     lines = [*report.lines, *(f"problem: {problem}" for problem in problems)]
     if faults.found and lines:
         note("\n".join(lines))

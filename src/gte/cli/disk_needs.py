@@ -1,6 +1,9 @@
 """The disk that a dataset's features will take, under the networks that params.yaml names."""
 
+import shutil
 from math import prod
+from pathlib import Path
+from typing import Any
 
 from gte.core.errors import UserError
 from gte.core.params import FILE, Params
@@ -20,18 +23,21 @@ def _params() -> Params:
     return params
 
 
-def feature_bytes(joined: Joined) -> dict[str, int]:
-    """By preset, for the vectors, the grids and the regions."""
-    found = {}
-    for name, preset in _params().get("presets").items():
+def disk_needs(joined: Joined) -> tuple[dict[str, Any], list[str]]:
+    """Features by preset, and SigLIP's embeddings under the chosen one: in bytes, and in words."""
+    params, pictures, features, lines = _params(), len(joined.images.pictures), {}, []
+    for name, preset in params.get("presets").items():
         shapes = row_shapes(preset, given_regions(joined))
         per_image = sum(prod(shapes[kind]) for kind in ("vector", "grid", "regions"))
-        found[name] = BYTES * len(joined.images.pictures) * per_image
-    return found
-
-
-def siglip_bytes(joined: Joined) -> int:
-    """Under the chosen preset."""
-    params = _params()
+        features[name] = BYTES * pictures * per_image
+    if pictures:
+        sizes = ", ".join(f"{size / 1e9:.2f} GB under {name}" for name, size in features.items())
+        free = f"{shutil.disk_usage(Path()).free / 1e9:,.0f} GB are free"
+        lines.append(f"Features will take {sizes}, and as much again in DVC's cache; {free}.")
     (width,) = row_shapes(params.get("presets", params.preset))["siglip/text"]
-    return BYTES * width * (text_counts(*joined.pairs.values())[1] + len(joined.images.pictures))
+    embeddings = BYTES * width * (text_counts(*joined.pairs.values())[1] + pictures)
+    lines.append(
+        f"The SigLIP models, if switched on, add about {embeddings / 1e9:.2f} GB of embeddings, "
+        "and a copy of their network each."
+    )
+    return {"feature_bytes": features, "siglip_bytes": embeddings}, lines

@@ -74,12 +74,9 @@ def _inner(name: str) -> str | None:
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str:
+    is_flagged = member.flag_bits & 0x800
     try:  # macOS writes UTF-8 without the flag that says so.
-        return (
-            member.filename
-            if member.flag_bits & 0x800
-            else member.filename.encode("cp437").decode()
-        )
+        return member.filename if is_flagged else member.filename.encode("cp437").decode()
     except UnicodeError:
         return member.filename
 
@@ -111,8 +108,8 @@ def members(archive: Path, wanted: Callable[[Path], bool]) -> Iterator[tuple[Pat
                 yield archive / inner, content.read() if content else None
 
 
-def member_paths(archive: Path) -> list[Path]:
-    return [path for path, _ in members(archive, lambda path: False)]
+def member_paths(archive: Path) -> Iterator[Path]:
+    return (path for path, _ in members(archive, lambda path: False))
 
 
 def contents(paths: Iterable[Path]) -> Iterator[tuple[Path, bytes | None]]:

@@ -15,11 +15,11 @@ from gte.core.stored.pairs import read_pairs
 from gte.core.unpack import unpacked
 from gte.data.benchmark.reader import Layout
 from gte.data.corpus.dataset import Dataset
-from gte.data.corpus.find_files import find_regions, no_file
-from gte.data.corpus.find_images import picture_checksums, survey_images
+from gte.data.corpus.find_files import no_file
+from gte.data.corpus.find_images import first_copies, picture_checksums, survey_images
 from gte.data.corpus.labels import spelling
 from gte.data.corpus.pair_file import PairFile, image_names, whole_ids
-from gte.data.corpus.region_files import survey_regions
+from gte.data.corpus.prepare import with_images
 from gte.data.examples import Example, Examples, with_tuples
 from gte.data.sampling import Sampling
 from gte.data.tables.tables import read_table
@@ -43,8 +43,10 @@ def as_examples(pairs: pd.DataFrame, labels: tuple[str, ...]) -> pd.DataFrame:
     return pairs.reset_index(drop=True).assign(**lacking)
 
 
-def _derived_hard(dataset: Dataset) -> PairFile:
-    """The hard split that the pipeline made, if this is run in its project."""
+def _hard(dataset: Dataset) -> PairFile:
+    """The dataset's own; or else the one that the pipeline made, if this is run in its project."""
+    if file := dataset.find("hard"):
+        return file
     made = Paths(dataset.folder.parent, dataset.folder.absolute().name).pairs("hard")
     if made.is_file() and (test := dataset.find("test")):
         keys = ["pair_id", "hypothesis", "label"]
@@ -76,48 +78,27 @@ def _column(dataset: Dataset, file: PairFile, pairs: pd.DataFrame, name: str) ->
     return joined["value"]
 
 
-def _have_image(root: Path, file: PairFile) -> "pd.Series[bool]":
-    """Which labelled pairs the pipeline keeps."""
-    usable = list(survey_images(root, image_names(file.labelled[~file.visual_genome])).pictures)
-    if regions := find_regions(root):
-        usable = list(survey_regions(root, regions, usable).rows)
-    return file.labelled["image_id"].isin(usable) & ~file.visual_genome
-
-
 def _picture_files(
     root: Path, rows: pd.DataFrame, checksums: Iterable[str], folder: Path
 ) -> dict[str, Path]:
     wanted = rows[rows["pictures"].str[0].isin(list(checksums))]
     readable = survey_images(root, image_names(wanted)).pictures.values()
-    return {
-        picture.sha256: (root / picture.path).absolute()
-        for picture in unpacked(root, readable, folder)
-    }
+    return {one.sha256: (root / one.path).absolute() for one in unpacked(root, readable, folder)}
 
 
-def _checksums(root: Path, rows: pd.DataFrame) -> dict[str, str]:
-    """Scoring needs no pictures, so it goes on where their folder or archive cannot be read."""
-    try:
-        return picture_checksums(root, image_names(rows))
-    except UserError as error:
-        note(f"{root}: {error.cause} So pictures are known by their names alone.")
-        return {}
-
-
-def _with_pictures(
-    rows: pd.DataFrame, checksums: dict[str, str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
+def _with_pictures(root: Path, rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """Copies of a picture take the first of their names. Also gives that for each name."""
     names = image_names(rows)
-    picture_of = {name: checksums.get(name, name) for name in sorted(names)}
-    first_name = {picture: name for name, picture in reversed(picture_of.items())}
-    image_ids = {name: first_name[picture] for name, picture in picture_of.items()}
+    picture_of = {name: name for name in names}
+    try:
+        picture_of |= picture_checksums(root, names)
+    except UserError as error:  # Scoring needs no pictures, so it goes on without them.
+        note(f"{root}: {error.cause} So pictures are known by their names alone.")
+    image_ids = first_copies(picture_of)
     first = rows["image_id"].map(image_ids)
-    pictures = [(picture_of[name],) for name in first]
     written = rows["caption_id"].where(first == rows["image_id"], first.map(names))
-    return with_tuples(
-        rows.assign(image_id=first, caption_id=written), pictures=pictures
-    ), image_ids
+    rows = rows.assign(image_id=first, caption_id=written)
+    return with_tuples(rows, pictures=[(picture_of[name],) for name in first]), image_ids
 
 
 def read_folder(
@@ -127,9 +108,7 @@ def read_folder(
     dataset, root = Dataset(folder), layout.images or folder
     named = {_YAML_KEYS[key]: name for key, name in layout.columns.items() if key in _YAML_KEYS}
     dataset.layout = dataset.layout.model_copy(update={"columns": dataset.layout.columns | named})
-    file = (
-        (dataset.find(split) or _derived_hard(dataset)) if split == "hard" else dataset.split(split)
-    )
+    file = _hard(dataset) if split == "hard" else dataset.split(split)
     if file.labelled["pair_id"].duplicated().any():
         cause = "its pair ids repeat, so predictions cannot be joined to it."
         raise UserError(cause, "Give each pair its own id.", file.path)
@@ -143,9 +122,8 @@ def read_folder(
     if split == "hard" and (test := dataset.find("test")):
         others.append(test.rows.assign(why="that lie outside the hard split"))
     if with_image and names_images:
-        kept = _have_image(root, file)
-        others.append(pairs[~kept].assign(why="that have no image"))
-        pairs = pairs[kept]
+        pairs = with_images(root, {split: file})[0][split]
+        others.append(file.labelled.drop(pairs.index).assign(why="that have no image"))
     if pairs.empty:
         cause = f"no labelled pair{' has an image' if with_image else ''}."
         raise UserError(cause, "Check the dataset's folder with `gte check`.", file.path)
@@ -156,12 +134,11 @@ def read_folder(
     if "group" in layout.columns:
         rows["group"] = _column(dataset, file, rows, layout.columns["group"])
     rows = as_written = sampling.draw(rows).reset_index(drop=True)
-    checksums = _checksums(root, rows) if names_images else {}
-    rows, image_ids = _with_pictures(rows, checksums) if names_images else (rows, {})
+    rows, image_ids = _with_pictures(root, rows) if names_images else (rows, {})
     if not file.offers_premises(dataset.layout):
         rows = rows.assign(premise="")
     numbering = tuple(spelling(file.meanings.get(number, "")) for number in "01")
-    notice = folder / "NOTICE.txt"
+    content = ("premise", "hypothesis", "label", "image_id")
     return Examples(
         folder,
         rows,
@@ -175,11 +152,6 @@ def read_folder(
         ids_by_position=tuple(pairs["pair_id"]),
         image_ids=image_ids,
         numbering=numbering if len(labels) == 2 and set(numbering) == set(labels) else None,
-        checksum=fingerprint(
-            [
-                file.labelled[name].tolist()
-                for name in ("premise", "hypothesis", "label", "image_id")
-            ]
-        ),
-        notice=notice.read_text("utf-8", "replace").strip() if notice.is_file() else "",
+        checksum=fingerprint([file.labelled[name].tolist() for name in content]),
+        notice=dataset.notice or "",
     )

@@ -1,6 +1,7 @@
 """Foils: for each image, the test image whose vector has the lowest cosine with its own."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,9 +23,11 @@ def _search(
     store: FeatureStore,
     image_ids: Iterable[str],
     candidate_ids: Iterable[str],
-    block: int,
+    block: int = BLOCK,
+    *,
     sign: int,
 ) -> pd.DataFrame:
+    """Columns image_id and foil_id. A tie goes to the first id in sorted order."""
     images, candidates = sorted(set(image_ids)), pd.Index(sorted(set(candidate_ids)))
     if len(candidates) < 2:
         raise UserError("foils need two test images or more.", "Add pairs to the test split.")
@@ -48,19 +51,8 @@ def _search(
         if end < len(candidates):
             offer(cosines[end - start : len(candidates) - start].T, start, end)
     rows = names.get_indexer(pd.Index(images))
-    foils = {"foil_id": candidates[foil_of[rows]], "cosine": sign * lowest[rows]}
-    return pd.DataFrame({"image_id": images, **foils})
+    return pd.DataFrame({"image_id": images, "foil_id": candidates[foil_of[rows]]})
 
 
-def least_similar(
-    store: FeatureStore, image_ids: Iterable[str], candidate_ids: Iterable[str], block: int = BLOCK
-) -> pd.DataFrame:
-    """Columns image_id, foil_id and cosine. A tie goes to the first id in sorted order."""
-    return _search(store, image_ids, candidate_ids, block, 1)
-
-
-def most_similar(
-    store: FeatureStore, image_ids: Iterable[str], candidate_ids: Iterable[str]
-) -> pd.DataFrame:
-    """As `least_similar`. An image is never its own nearest."""
-    return _search(store, image_ids, candidate_ids, BLOCK, -1)
+least_similar = partial(_search, sign=1)
+most_similar = partial(_search, sign=-1)  # An image is never its own nearest.

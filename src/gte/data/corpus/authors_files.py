@@ -16,16 +16,9 @@ from gte.data.tables.text import first_text, open_text
 _RESULT_HEADER = ["correctlabel", "prediction", "sent1", "sent2"]  # four names over five columns
 _COLUMNS = ["gold", "prediction", "premise", "hypothesis"]
 _LINES_TRIED = 10
-_PAIRS = [
-    "label",
-    "premise_tree",
-    "hypothesis_tree",
-    "caption_id",
-    "premise",
-    "hypothesis",
-    "pair_id",
-]
+_PAIRS = ["label", "premise_tree", "hypothesis_tree", "caption_id", "premise", "hypothesis"]
 _PAIR_NAMES = ["label", "tokens1", "tokens2", "image", "premise", "hypothesis", "pair_id"]
+_CUT = "Correct the line; if the file is cut short, copy it again."
 
 
 def _recognise(line: str) -> tuple[str, bool] | None:
@@ -55,12 +48,8 @@ def read_authors_file(path: Path) -> RawTable | None:
         while not cells[-1]:
             cells.pop()
         if len(cells) not in widths:
-            raise UserError(
-                f"{len(cells)} cells, where the authors' format has {widths[0]} or {widths[1]}.",
-                "Correct the line; if the file is cut short, copy it again.",
-                path,
-                line,
-            )
+            cause = f"{len(cells)} cells, where the authors' format has {widths[0]} or {widths[1]}."
+            raise UserError(cause, _CUT, path, line)
     if not rows:
         raise UserError("the file has no rows.", "Check that it was written whole.", path)
     # A .predictions row ends with the raw sentences; a .result row has tokens only.
@@ -97,9 +86,7 @@ def read_authors_pairs(path: Path, encoding: str | None = None) -> RawTable | No
     width = 7 if any(any(cells[6:]) for _, cells in rows[:1]) else 6
     for number, cells in rows:
         if len(cells) < width or any(cells[width:]):
-            remedy = "Correct the line; if the file is cut short, copy it again."
-            raise UserError(f"{len(cells)} cells, not {width}.", remedy, path, number)
-    frame = pd.DataFrame(
-        [cells[:width] for _, cells in rows], [n for n, _ in rows], _PAIRS[:width], dtype="str"
-    )
+            raise UserError(f"{len(cells)} cells, not {width}.", _CUT, path, number)
+    picked, columns = [cells[:width] for _, cells in rows], [*_PAIRS, "pair_id"][:width]
+    frame = pd.DataFrame(picked, [number for number, _ in rows], columns, dtype="str")
     return RawTable(path, frame, _PAIR_NAMES[:width])

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from gte.core.errors import Faults, UserError, examples
@@ -20,16 +19,15 @@ from gte.data.corpus.pair_file import PairFile, content_ids, image_names, number
 _CONTENT = ["premise", "hypothesis", "image_id"]
 
 
-def hold_out(rows: pd.DataFrame, splits: list[str], share: float, seed: int) -> np.ndarray:
-    """Each row's split: whole images go to `splits` in a seeded order, and the rest to train."""
-    sizes = rows["image_id"][rows["label"] != NONE].value_counts()
+def _places(sizes: "pd.Series[int]", splits: list[str], share: float, seed: int) -> dict[str, str]:
+    """Whole images go to `splits` in a seeded order, until each has its share of the pairs."""
     order = sorted(sizes.index, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
     place_of, waiting = {}, iter(order[:-1])  # Training keeps at least one.
     for split in splits:
         taken = 0
         while taken < share * sizes.sum() and (image := next(waiting, None)) is not None:
             place_of[image], taken = split, taken + sizes[image]
-    return rows["image_id"].map(place_of).fillna("train").to_numpy()
+    return place_of
 
 
 class Dataset:
@@ -46,23 +44,20 @@ class Dataset:
         self.read: list[Path] = []
         self._files: dict[str, PairFile | UserError | None] = {}
 
+    @property
+    def notice(self) -> str | None:
+        path = self.folder / "NOTICE.txt"
+        return path.read_text("utf-8", "replace").strip() if path.is_file() else None
+
     def _beside_its_images(self, file: PairFile) -> PairFile:
         """In train/pairs.csv, 1.jpg means train/1.jpg if that is there."""
         place = file.path.parent
         if place == self.folder or file.is_snli or "caption_id" not in file.columns:
             return file
-        rows = file.rows
-        beside = rows["caption_id"].isin(
-            [
-                n
-                for n in rows["caption_id"].unique()
-                if os.path.isfile(place / n) and not os.path.isabs(n)
-            ]
-        )
-        prefix = place.relative_to(self.folder).as_posix() + "/"
-        return file.holding(
-            rows.assign(image_id=rows["image_id"].mask(beside, prefix + rows["image_id"]))
-        )
+        rows, prefix = file.rows, place.relative_to(self.folder).as_posix() + "/"
+        ids, names = rows["image_id"], rows["caption_id"]
+        beside = [n for n in names.unique() if os.path.isfile(place / n) and not os.path.isabs(n)]
+        return file.holding(rows.assign(image_id=ids.mask(names.isin(beside), prefix + ids)))
 
     @cached_property
     def _tables(self) -> list[Path]:
@@ -72,26 +67,23 @@ class Dataset:
         return find_pairs(self.folder, self.layout, self._tables, split)
 
     def _load(self, split: str) -> PairFile | None:
-        paths = self.paths(split)
-        pooled = split in ("train", "all")
-        parts = [read_pair_file(p, not pooled, self.layout, split != "test", pooled) for p in paths]
-        parts = [self._beside_its_images(part) for part in parts]
+        if not (paths := self.paths(split)):
+            return None
+        layout = self.layout
+        parts = [self._beside_its_images(read_pair_file(path, layout, split)) for path in paths]
         self.read += paths
-        is_chosen = split == "all" or split in self.layout.files or "all" in self.layout.files
-        if paths and not is_chosen and not split_of(paths[0], self.folder, self.layout, False):
-            said = f"{paths[0].relative_to(self.folder)} is taken for the {split} split."
-            parts[0] = replace(parts[0], notes=[*parts[0].notes, said])
+        is_chosen = split == "all" or split in layout.files or "all" in layout.files
+        if not is_chosen and not split_of(paths[0], self.folder, layout, rarer=False):
+            name = paths[0].relative_to(self.folder)
+            parts[0].notes.append(f"{name} is taken for the {split} split.")
         if other := next((part for part in parts if part.columns != parts[0].columns), None):
-            raise UserError(
-                f"its columns differ from those of {paths[0].name}.",
-                "Give all parts the same.",
-                other.path,
-            )
-        if len(parts) < 2:
-            return next(iter(parts), None)
+            cause = f"its columns differ from those of {paths[0].name}."
+            raise UserError(cause, "Give all parts the same.", other.path)
+        if len(parts) == 1:
+            return parts[0]
         rows = pd.concat([part.rows for part in parts], ignore_index=True)
         ids = rows["pair_id"] if "pair_id" in parts[0].columns else content_ids(rows)
-        if not pooled and ids.duplicated().any():
+        if split not in ("train", "all") and ids.duplicated().any():
             cause = f"its parts repeat pair ids: {examples(ids[ids.duplicated()])}."
             raise UserError(cause, "Give each pair its own id.", paths[0])
         names = [path.relative_to(self.folder).as_posix() for path in paths]
@@ -132,21 +124,34 @@ class Dataset:
             )
         parts = {str(split): part for split, part in rows.groupby(marks)}
         if "hard" in parts:  # A hard pair may be listed once, or again under test.
-            both = rows[marks.isin(["test", "hard"])]
-            again = (
-                both.assign(mark=marks)
-                .sort_values("mark", ascending=False, kind="stable")
-                .duplicated(_CONTENT)
-            )
-            parts["test"] = both[~(again.sort_index() & (marks[both.index] == "hard"))]
+            listed = pd.concat([rows[marks == "test"], parts["hard"]])
+            again = listed.duplicated(_CONTENT) & (marks[listed.index] == "hard")
+            parts["test"] = listed[~again].sort_index()
         return parts
 
-    def _with_copies_as_one(self, pool: PairFile, rows: pd.DataFrame) -> pd.DataFrame:
-        """A picture saved under two names must not be in two splits."""
-        if "caption_id" not in pool.columns:
-            return rows
-        first = first_copies(picture_checksums(self.folder, image_names(rows)))
-        return rows.assign(image_id=rows["image_id"].map(lambda image: first.get(image, image)))
+    def _hold_out(
+        self, pool: PairFile, rows: pd.DataFrame, splits: list[str]
+    ) -> dict[str, pd.DataFrame]:
+        """`rows` divided among train and `splits`."""
+        groups, seed = rows["image_id"], self.layout.seed
+        unit = "premise" if "premise" in pool.columns else "hypothesis"
+        if "caption_id" in pool.columns:  # A picture under two names must not be in two splits.
+            first = first_copies(picture_checksums(self.folder, image_names(rows)))
+            groups, unit = groups.map(lambda image: first.get(image, image)), "image"
+        sizes = groups[rows["label"] != NONE].value_counts()
+        places = groups.map(_places(sizes, splits, self.layout.held_out, seed)).fillna("train")
+        for split in splits:
+            if not (count := (places == split).sum()):
+                cause = f"too few labelled pairs, or {unit}s, to hold out a {split} split."
+                raise UserError(cause, f"Add more, or a {split} file.", pool.path)
+            self.held_out.append(split)
+            file = self._file(split)
+            why = f"{file.path.name} has no labels" if file else f"The data has no {split} split"
+            self.notes[split] = (
+                f"{why}, so {count:,} pairs of {pool.path.name} were held out as {split}, "
+                f"by {unit}, with seed {seed}."
+            )
+        return {split: rows[places == split] for split in ("train", *splits)}
 
     @property
     def _pool(self) -> PairFile | None:
@@ -155,8 +160,7 @@ class Dataset:
     @cached_property
     def _from_pool(self) -> dict[str, PairFile]:
         """Training, and the splits that must come out of the same file."""
-        pool = self._pool
-        if pool is None:
+        if (pool := self._pool) is None:
             return {}
         lacking = [split for split in ("test", "dev") if not self._given(split)]
         if not lacking and "split" not in pool.columns:
@@ -168,26 +172,7 @@ class Dataset:
             raise UserError(cause, "Keep one of the two.", pool.path)
         lacking = [split for split in lacking if split not in parts]
         if lacking and "train" in parts:
-            rows, layout = parts["train"], self.layout
-            places = hold_out(
-                self._with_copies_as_one(pool, rows), lacking, layout.held_out, layout.seed
-            )
-            parts |= {split: rows[places == split] for split in ("train", *lacking)}
-            units = {"caption_id": "image", "premise": "premise", "hypothesis": "hypothesis"}
-            unit = next(name for column, name in units.items() if column in pool.columns)
-            for split in lacking:
-                if parts[split].empty:
-                    cause = f"too few labelled pairs, or {unit}s, to hold out a {split} split."
-                    raise UserError(cause, f"Add more, or a {split} file.", pool.path)
-                self.held_out.append(split)
-                file = self._file(split)
-                why = (
-                    f"{file.path.name} has no labels" if file else f"The data has no {split} split"
-                )
-                self.notes[split] = (
-                    f"{why}, so {len(parts[split]):,} pairs of {pool.path.name} were held out as "
-                    f"{split}, by {unit}, with seed {layout.seed}."
-                )
+            parts |= self._hold_out(pool, parts["train"], lacking)
         return {split: self._scored(pool, split, part) for split, part in parts.items()}
 
     def _scored(self, pool: PairFile, split: str, rows: pd.DataFrame) -> PairFile:
@@ -210,10 +195,8 @@ class Dataset:
             return hard.holding(rows.assign(pair_id=ids.map(id_of).fillna(ids)))
         known = rows["pair_id"].map(dict(zip(tested["pair_id"], tested["hypothesis"], strict=True)))
         if (other := known.notna() & (known != rows["hypothesis"])).any():
-            cause = (
-                f"these ids belong to other pairs in {test.path.name}: "
-                f"{examples(rows['pair_id'][other])}."
-            )
+            taken = examples(rows["pair_id"][other])
+            cause = f"these ids belong to other pairs in {test.path.name}: {taken}."
             raise UserError(cause, "Use the test split's ids, or none.", hard.path)
         return hard
 
@@ -236,11 +219,11 @@ class Dataset:
 
     def labels(self, *known: PairFile) -> tuple[str, ...]:
         """The label set. Other files are read only if those `known` leave it open."""
-        used = {label for file in known for label in file.labelled["label"].unique()}
+        used = {label for file in known for label in file.labels}
         if used == set(LABELS) or (used <= set(LABELS) and any(file.is_snli for file in known)):
             return LABELS
         files = [file for split in SPLITS if (file := self.find(split))]
-        used = {label for file in files for label in file.labelled["label"].unique()}
+        used = {label for file in files for label in file.labels}
         if len(used) < 2 and not used <= set(LABELS):
             raise UserError(
                 f"every labelled pair has the same label, {examples(used)}.",
@@ -254,30 +237,25 @@ class Dataset:
 
     def check_agreement(self, files: dict[str, PairFile]) -> None:
         """The files must have the same kinds of column, and training every label."""
-        faults, (first, *rest) = Faults(), files.values()
-        taught = set(files["train"].labelled["label"].unique()) if "train" in files else None
-        for file in rest:
-            for column, name in (("premise", "premises"), ("caption_id", "images")):
-                has, lacks = (first, file) if column in first.columns else (file, first)
-                if (
-                    column in has.columns
-                    and column not in lacks.columns
-                    and getattr(self.layout, name) is not False
-                ):
+        faults = Faults()
+        for column, name in (("premise", "premises"), ("caption_id", "images")):
+            has = next((file for file in files.values() if column in file.columns), None)
+            for file in files.values():
+                if has and column not in file.columns and getattr(self.layout, name) is not False:
                     cause = f"no column of {name}, though {has.path.name} has one."
-                    faults.add(
-                        UserError(cause, f"Add it, or set {name}: false in {NAME}.", lacks.path)
-                    )
-            for label in file.labelled["label"].unique() if taught else ():
+                    remedy = f"Add it, or set {name}: false in {NAME}."
+                    faults.add(UserError(cause, remedy, file.path))
+        taught = sorted(files["train"].labels) if "train" in files else []
+        for file in files.values():
+            for label in file.labels:
                 if taught and label not in taught and not {label, *taught} <= set(LABELS):
-                    cause = (
-                        f'label "{label}" is not one of training\'s: {examples(sorted(taught))}.'
-                    )
+                    cause = f'label "{label}" is not one of training\'s: {examples(taught)}.'
                     line = yaml_line("labels", {**self.layout.labels, label: "LABEL"})
                     remedy = f"Correct it, or say what it means in {NAME}, as in {line}."
                     faults.add(UserError(cause, remedy, file.path, file.lines.get(label)))
         for name in self.layout.keep:
             if not any(name in file.filtered for file in files.values()):
+                first = next(iter(files.values()))
                 columns = examples([*first.columns.values(), *first.unread], 20)
                 cause = f'keep names the column "{name}", which no file has.'
                 faults.add(UserError(cause, f"Use one of: {columns}.", self.folder / NAME))

@@ -10,10 +10,12 @@ from gte.core.errors import UserError, examples
 from gte.core.schema import RARER_SPLIT_NAMES, SPLIT_NAMES
 from gte.data.corpus.dataset_yaml import NAME, DatasetYaml, inside, read_dataset_yaml, yaml_line
 from gte.data.corpus.known_names import PREFERRED_FILES, ROUND, SPLIT_FILES
-from gte.data.corpus.recognise import holds_regions, may_hold_pairs, starts_with_vector
+from gte.data.corpus.pair_table import may_hold_pairs
 from gte.data.tables import workbook
+from gte.data.tables.text import first_text
 
 _DEPTH = 3
+_KEEP_ONE = f"Keep one, or name it in a {NAME} there, as in {{}}."
 _PACKED = re.compile(r"\.(gz|zip)$", re.IGNORECASE)
 _KINDS = re.compile(
     r"\.(jsonl?|ndjson|csv|tsv|tab|txt|parquet|xls[xmb]?|ods|vec|emb|bin)(\.\d+)?$", re.IGNORECASE
@@ -29,6 +31,10 @@ _NOT_PAIRS = re.compile(
     r"tags|preds?|predictions?|results?|submission|log|readme|licen[cs]e|notice|infos?"
 )
 _VECTOR_NAME = re.compile(r"glove|vectors|word2vec|w2v|fasttext|embeddings|\.vec$", re.IGNORECASE)
+_VECTOR_ROW = re.compile(  # perhaps after a count header
+    r"\s*(\d+ \d+\s+)?\S+([ \t]+[-+]?\d*[.,]?\d+(e[-+]?\d+)?){8}(\s|$)", re.IGNORECASE
+)
+_REGION_ROW = re.compile(r"^[^\t\n]+(\t\d+){3}\t(b')?[\w+/]{16}", re.MULTILINE)
 
 
 def _is_data(name: str) -> bool:
@@ -39,7 +45,7 @@ def _is_data(name: str) -> bool:
 
 def _in_zip(archive: Path) -> list[Path]:
     try:
-        paths = member_paths(archive)
+        paths = list(member_paths(archive))
     except UserError:  # It may be no part of the dataset. If it is, reading it says what is wrong.
         return [archive]
     inner = [path for path in paths if _is_data(path.name)]
@@ -89,10 +95,9 @@ def _nearest(paths: list[Path]) -> list[Path]:
     depths = {path: (archive_of(path) is not None, len(path.parts)) for path in paths}
     shallowest = min(depths.values(), default=None)
     least = [path for path in paths if depths[path] == shallowest]
-    loose = {
-        name for p in least if not _PACKED.search(p.name) for name in (p.name.lower(), _stem(p))
-    }
-    return [p for p in least if not (_PACKED.search(p.name) and _unpacked(p).lower() in loose)]
+    loose = [path for path in least if not _PACKED.search(path.name)]
+    names = {name for path in loose for name in (path.name.lower(), _stem(path))}
+    return [path for path in least if path in loose or _unpacked(path).lower() not in names]
 
 
 def _holds_vectors(path: Path) -> bool:
@@ -100,7 +105,11 @@ def _holds_vectors(path: Path) -> bool:
     if re.search(r"\.(jsonl?|csv|parquet|xls[xmb]?|ods)$", name, re.IGNORECASE):
         return False
     named = _VECTOR_NAME.search(name) and not name.lower().endswith(".tsv")
-    return bool(named) or starts_with_vector(path, 8)
+    return bool(named or _VECTOR_ROW.match(first_text(path)))
+
+
+def _is_official(path: Path) -> bool:
+    return bool(_OFFICIAL.fullmatch(_unpacked(path)))
 
 
 def _is_named_otherwise(path: Path) -> bool:
@@ -108,7 +117,8 @@ def _is_named_otherwise(path: Path) -> bool:
 
 
 def _holds_numbers(path: Path) -> bool:
-    return _unpacked(path).lower().endswith(".bin") or _holds_vectors(path) or holds_regions(path)
+    is_binary = _unpacked(path).lower().endswith(".bin")
+    return is_binary or _holds_vectors(path) or bool(_REGION_ROW.search(first_text(path)))
 
 
 def find_tables(folder: Path, layout: DatasetYaml) -> list[Path]:
@@ -116,12 +126,8 @@ def find_tables(folder: Path, layout: DatasetYaml) -> list[Path]:
     found = [p for p in _files(folder) if not _is_named_otherwise(p) and not _holds_numbers(p)]
     likely = [path for path in found if may_hold_pairs(path, layout)]
     # A file that is plainly named as a split is never passed over, however faulty it is.
-    plain = [
-        path
-        for path in found
-        if _OFFICIAL.fullmatch(_unpacked(path))
-        or (_stem(path) in SPLIT_NAMES | layout.own_splits and path.parent == folder)
-    ]
+    names = SPLIT_NAMES | layout.own_splits
+    plain = [p for p in found if _is_official(p) or (_stem(p) in names and p.parent == folder)]
     return [path for path in found if path in likely + plain] if likely else found
 
 
@@ -170,18 +176,14 @@ def _preferred(paths: list[Path]) -> list[Path]:
 
 def _one_table(paths: list[Path], split: str, folder: Path) -> list[Path]:
     """One file, or all the parts of one."""
-    if not paths:
+    if not (paths := _preferred(paths)):
         return []
-    paths = _preferred(paths)
     if not _are_parts(paths):
         names = [_relative(path, folder) for path in paths]
+        pairs = "pairs" if split == "all" else f"{split} pairs"
+        cause = f"several files could hold the {pairs}: {examples(names)}."
         line = yaml_line("files", {split: names[0]})
-        raise UserError(
-            f"several files could hold the {'' if split == 'all' else split + ' '}pairs: "
-            f"{examples(names)}.",
-            f"Keep one, or name it in a {NAME} there, as in {line}.",
-            folder,
-        )
+        raise UserError(cause, _KEEP_ONE.format(line), folder)
     if (count := re.search(r"-of-(\d+)", paths[0].name)) and len(paths) < int(count[1]):
         cause = f"only {len(paths)} of this table's {int(count[1])} parts are here."
         raise UserError(cause, "Download the rest.", paths[0])
@@ -202,7 +204,7 @@ def find_pairs(folder: Path, layout: DatasetYaml, tables: list[Path], split: str
         rest = [path for path in rest if path.suffix != ".txt"] or rest
         return _one_table(_nearest(rest), split, folder)
     named = [path for path in found if splits[path] == split]
-    if official := _nearest([path for path in named if _OFFICIAL.fullmatch(_unpacked(path))]):
+    if official := _nearest([path for path in named if _is_official(path)]):
         return sorted(official)[:1]  # The release has each as .jsonl and as .txt.
     named = _nearest(named)
     own = [path for path in named if _stem(path) in layout.own_splits]
@@ -210,34 +212,28 @@ def find_pairs(folder: Path, layout: DatasetYaml, tables: list[Path], split: str
     return _one_table(own or exact or named, split, folder)
 
 
-def _is_copy(path: Path, read: Collection[Path]) -> bool:
-    """Of a file that was read: its packed form, or SNLI's release in its other format."""
-    if _OFFICIAL.fullmatch(_unpacked(path)):
-        return _stem(path) in map(_stem, read)
-    return path.with_name(_unpacked(path)) in read
-
-
 def unread_tables(folder: Path, layout: DatasetYaml, read: Collection[Path]) -> list[Path]:
     """The files that look like data and that no split took. Those that look like pairs lead."""
     likely, others = [], []
     for path in _walk(folder, _DEPTH + 3):
-        if path in read or _is_copy(path, read) or (_is_readable(path) and _holds_numbers(path)):
+        # A file's packed form is a copy of it, and so is SNLI's release in its other format.
+        is_copy = _is_official(path) and _stem(path) in map(_stem, read)
+        is_read = path in read or path.with_name(_unpacked(path)) in read or is_copy
+        if is_read or (_is_readable(path) and _holds_numbers(path)):
             continue
+        # Most archives and texts are pictures and notes, unless their own name gives a split.
+        is_vague = is_archive(path.name) or path.suffix.lower() == ".txt"
         if _is_readable(path) and may_hold_pairs(path, layout):
             likely.append(path)
-        elif is_archive(path.name) or path.suffix.lower() == ".txt":
-            # Most are pictures and notes, unless their own name gives a split.
-            if split_of(path, path.parent, layout) and not _is_named_otherwise(path):
-                others.append(path)
-        elif not _is_named_otherwise(path):
+        elif not _is_named_otherwise(path) and (
+            not is_vague or split_of(path, path.parent, layout)
+        ):
             others.append(path)
     return likely + others
 
 
 def no_file(folder: Path, split: str) -> UserError:
-    found = [
-        _relative(path, folder) for path in _walk(folder, _DEPTH) if _OTHER_DATA.search(path.name)
-    ]
+    found = [_relative(p, folder) for p in _walk(folder, _DEPTH) if _OTHER_DATA.search(p.name)]
     unread = f" These are of a kind that is not read: {examples(found)}." if found else ""
     return UserError(
         f"no file for the {split} split.{unread}",
@@ -255,17 +251,14 @@ def find_vectors(folder: Path, name: str | None) -> Path | None:
     found = [path for path in found if not _unpacked(path).endswith(".tsv")] or found
     if len(found) > 1:
         names = [_relative(path, folder) for path in found]
-        raise UserError(
-            f"several files of word vectors: {examples(names)}.",
-            f"Keep one, or name it in a {NAME} there, as in vectors: {names[0]}.",
-            folder,
-        )
+        cause = f"several files of word vectors: {examples(names)}."
+        raise UserError(cause, _KEEP_ONE.format(f"vectors: {names[0]}"), folder)
     return found[0] if found else None
 
 
 def find_regions(folder: Path) -> list[Path]:
     """Files of bottom-up features."""
-    return [path for path in _files(folder) if holds_regions(path)]
+    return [path for path in _files(folder) if _REGION_ROW.search(first_text(path))]
 
 
 def find_tags(folder: Path, kind: str) -> Path | None:

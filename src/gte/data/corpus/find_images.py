@@ -7,10 +7,12 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import partial
+from itertools import chain, takewhile
+from operator import eq
 from pathlib import Path
 
-from gte.core.archives import contents, is_archive, is_clutter, members
+from gte.core.archives import contents, is_archive, is_clutter, member_paths
 from gte.core.console import progress
 from gte.core.errors import UserError, examples
 from gte.core.images import ENDINGS, picture_size
@@ -18,13 +20,17 @@ from gte.core.runtime.threads import ahead
 from gte.core.stored.image_list import Picture
 from gte.data.corpus.dataset_yaml import NAME, read_dataset_yaml
 
+_FLICKR8K = re.compile(r"(?<=\d)_[0-9a-f]{10}$")  # <id>_<hash>.jpg
+_Facts = tuple[int, int, str]  # width, height and checksum
+
 
 @dataclass(frozen=True)
 class ImageSurvey:
-    pictures: dict[str, Picture]
-    missing: list[str]  # image ids
-    unreadable: dict[str, Path]
+    pictures: dict[str, Picture] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)  # image ids
+    unreadable: dict[str, Path] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)  # for the unreadable
+    doubtful: dict[str, list[Path]] = field(default_factory=dict)  # claimed by different files
 
 
 def pictures_elsewhere(folder: Path) -> Path | None:
@@ -42,41 +48,32 @@ def pictures_elsewhere(folder: Path) -> Path | None:
     return place
 
 
-def _below(folder: Path) -> Iterator[Path]:
-    if folder.is_file():
-        yield folder
-    visited = set()
-    for place, subfolders, names in os.walk(folder, followlinks=True):
-        real = os.path.realpath(place)
-        if real in visited:
-            subfolders.clear()
-            continue
-        visited.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
-        yield from (Path(place, name) for name in sorted(names) if not is_clutter(name))
-
-
 def _walk(folder: Path) -> Iterator[Path]:
-    yield from _below(folder)
-    if elsewhere := pictures_elsewhere(folder):
-        yield from _below(elsewhere)
+    """The folder's files, and then those of the pictures kept elsewhere."""
+    for top in filter(None, [folder, pictures_elsewhere(folder)]):
+        if top.is_file():
+            yield top
+        visited = set()
+        for place, subfolders, names in os.walk(top, followlinks=True):
+            if (real := os.path.realpath(place)) in visited:
+                subfolders.clear()
+                continue
+            visited.add(real)
+            subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
+            yield from (Path(place, name) for name in sorted(names) if not is_clutter(name))
 
 
-def _loose(folder: Path) -> Iterator[Path]:
-    return (path for path in _walk(folder) if path.suffix.lower() in ENDINGS)
-
-
-def _packed(folder: Path) -> Iterator[Path]:
-    for archive in (path for path in _walk(folder) if is_archive(path.name)):
-        paths = (path for path, _ in members(archive, lambda path: False))
-        yield from (path for path in paths if path.suffix.lower() in ENDINGS)
+def _picture_files(folder: Path, packed: bool) -> Iterator[Path]:
+    paths = _walk(folder)
+    if packed:
+        paths = chain.from_iterable(member_paths(path) for path in paths if is_archive(path.name))
+    return (path for path in paths if path.suffix.lower() in ENDINGS)
 
 
 def has_pictures(folder: Path) -> bool:
     """Any that is named as Flickr's are, by a number; a stray plot does not count."""
-    return any(
-        re.search(r"^\d|\d{4}", path.stem) for path in chain(_loose(folder), _packed(folder))
-    )
+    paths = chain(_picture_files(folder, packed=False), _picture_files(folder, packed=True))
+    return any(re.search(r"^\d|\d{4}", path.stem) for path in paths)
 
 
 def _same_name(a: str, b: str) -> bool:
@@ -90,17 +87,11 @@ def _folders(parts: Iterable[str]) -> list[str]:
     return [short_name(part) for part in parts][-2::-1]
 
 
-def _in_common(a: list[str], b: list[str]) -> int:
-    return next(
-        (n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
-    )
-
-
 def _match(
-    names: Mapping[str, str], root: Path, paths: Iterable[Path], contested: set[str]
+    names: Mapping[str, str], root: Path, packed: bool, contested: set[str]
 ) -> dict[str, list[Path]]:
     files, places, elsewhere = defaultdict(list), {}, pictures_elsewhere(root)
-    for path in paths:
+    for path in _picture_files(root, packed):
         files[short_name(path.stem)].append(path)
         if path.parent not in places:
             # A folder kept elsewhere counts as if it lay in the dataset's.
@@ -110,7 +101,8 @@ def _match(
     for image_id, written in names.items():
         name, wanted = image_id.rpartition("/")[2], _folders(image_id.split("/"))
         fits = [path for path in files.get(short_name(name), []) if _same_name(path.stem, name)]
-        shared = {path: _in_common(places[path.parent], wanted) for path in fits}
+        # How many of its folders, from the innermost, each file shares with the id.
+        shared = {path: sum(takewhile(bool, map(eq, places[path.parent], wanted))) for path in fits}
         depth = max(shared.values(), default=0)
         # A folder may have been renamed, unless it is here too, or tells two images apart.
         if not fits or (depth < len(wanted) and (wanted[depth] in known or image_id in contested)):
@@ -131,34 +123,11 @@ def locate_images(folder: Path, image_ids: Iterable[str]) -> dict[str, list[Path
     short = {image: short_name(image.rpartition("/")[2]) for image in names if "/" in image}
     counts = Counter(short.values())
     contested = {image for image, name in short.items() if counts[name] > 1}
-    found = _match(names, folder, _loose(folder), contested)
-    if rest := {image: name for image, name in names.items() if image not in found}:
-        found |= _match(rest, folder, _packed(folder), contested)
+    found: dict[str, list[Path]] = {}
+    for packed in (False, True):
+        if rest := {image: name for image, name in names.items() if image not in found}:
+            found |= _match(rest, folder, packed, contested)
     return found
-
-
-def _checksum(file: tuple[Path, bytes | None]) -> tuple[Path, str | None]:
-    path, content = file
-    try:
-        content = path.read_bytes() if content is None else content
-    except OSError:  # such as a link that leads nowhere
-        return path, None
-    return path, hashlib.sha256(content).hexdigest() if content else None
-
-
-def picture_checksums(folder: Path, names: Mapping[str, str]) -> dict[str, str]:
-    """Each image's SHA-256, without decoding it. `names` gives each id's name as written.
-
-    An image is left out if its file is absent or empty, or if different files claim it.
-    """
-    files = locate_images(folder, names)
-    paths = sorted({path for copies in files.values() for path in copies})
-    checksum_of = dict(ahead(_checksum, contents(paths), depth=64))
-    claims = {
-        image: {checksum for path in copies if (checksum := checksum_of[path])}
-        for image, copies in files.items()
-    }
-    return {image: checksums.pop() for image, checksums in claims.items() if len(checksums) == 1}
 
 
 def first_copies(checksums: Mapping[str, str]) -> dict[str, str]:
@@ -167,46 +136,51 @@ def first_copies(checksums: Mapping[str, str]) -> dict[str, str]:
     return {image: first.setdefault(checksums[image], image) for image in sorted(checksums)}
 
 
-def _inspect(file: tuple[Path, bytes | None]) -> tuple[Path, tuple[int, int, str] | str]:
-    """Width, height and checksum; or why the file cannot be read."""
+def _inspect(decode: bool, file: tuple[Path, bytes | None]) -> tuple[Path, _Facts | str]:
+    """The file's facts, or why it cannot be read. Undecoded, any but an empty one passes."""
     path, content = file
     try:
         content = path.read_bytes() if content is None else content
-        return path, (*picture_size(path, content), hashlib.sha256(content).hexdigest())
+        size = picture_size(path, content) if decode or not content else (0, 0)
+        return path, (*size, hashlib.sha256(content).hexdigest())
     except (OSError, UserError) as error:
         reason = error.cause if isinstance(error, UserError) else str(error.strerror)
         return path, reason.rstrip(".")
 
 
-def survey_images(folder: Path, image_ids: Iterable[str]) -> ImageSurvey:
+def _survey(folder: Path, image_ids: Iterable[str], decode: bool) -> ImageSurvey:
     names = image_ids if isinstance(image_ids, Mapping) else set(image_ids)
-    wanted, files, doubtful = sorted(names), locate_images(folder, names), []
+    files = locate_images(folder, names)
     paths = sorted({path for copies in files.values() for path in copies})
-    results = ahead(_inspect, contents(paths), depth=64)
+    results = ahead(partial(_inspect, decode), contents(paths), depth=64)
     seen = dict(iter(progress(results, "images", "image", total=len(paths))))
-    survey = ImageSurvey({}, [name for name in wanted if name not in files], {})
-    for image_id in (name for name in wanted if name in files):
-        copies = files[image_id]  # Kaggle's Flickr30K holds every image twice.
-        whole = {
-            found: path for path in reversed(copies) if not isinstance(found := seen[path], str)
-        }
-        if len(whole) > 1:
-            doubtful.append(f"{image_id}: {examples(copies)}")
-        for facts, path in whole.items():
-            listed = path.relative_to(folder) if path.is_relative_to(folder) else path
-            survey.pictures[image_id] = Picture(image_id, listed.as_posix(), *facts)
+    survey = ImageSurvey(missing=sorted(set(names) - files.keys()))
+    for image_id, copies in sorted(files.items()):  # Kaggle's Flickr30K holds every image twice.
+        whole = {facts: p for p in reversed(copies) if not isinstance(facts := seen[p], str)}
         if not whole:
             survey.unreadable[image_id], survey.reasons[image_id] = copies[0], str(seen[copies[0]])
-    if doubtful:
-        raise UserError(
-            f"different files claim image {'; image '.join(doubtful[:3])} ({len(doubtful):,} such "
-            "in all).",
-            "Keep the right one, or give them different names or folders in the image column.",
-        )
+        elif len(whole) > 1:
+            survey.doubtful[image_id] = copies
+        else:
+            facts, path = whole.popitem()
+            listed = path.relative_to(folder) if path.is_relative_to(folder) else path
+            survey.pictures[image_id] = Picture(image_id, listed.as_posix(), *facts)
     return survey
 
 
-_FLICKR8K = re.compile(r"(?<=\d)_[0-9a-f]{10}$")  # <id>_<hash>.jpg
+def survey_images(folder: Path, image_ids: Iterable[str]) -> ImageSurvey:
+    survey = _survey(folder, image_ids, decode=True)
+    if claims := [f"image {image}: {examples(paths)}" for image, paths in survey.doubtful.items()]:
+        cause = f"different files claim {'; '.join(claims[:3])} ({len(claims):,} such in all)."
+        remedy = "Keep the right one, or give them different names or folders in the image column."
+        raise UserError(cause, remedy)
+    return survey
+
+
+def picture_checksums(folder: Path, names: Mapping[str, str]) -> dict[str, str]:
+    """Each image's SHA-256, unless its file is absent or empty, or different files claim it."""
+    pictures = _survey(folder, names, decode=False).pictures
+    return {image: picture.sha256 for image, picture in pictures.items()}
 
 
 def short_name(name: str) -> str:

@@ -45,13 +45,9 @@ def shifted(
 
 def refuse_shifted_ids(path: Path, rows: pd.DataFrame, known: Mapping[str, str]) -> None:
     """A row may shorten or edit its hypothesis, but must not hold another pair's."""
-    if (
-        "hypothesis" in rows
-        and (wrong := shifted(rows["pair_id"], rows["hypothesis"], known)).any()
-    ):
-        raise UserError(
-            f"{wrong.sum():,} rows have one pair's id and another pair's hypothesis.",
-            "Restore the ids; one column may have been sorted alone.",
-            path,
-            rows.index[wrong][0],
-        )
+    if "hypothesis" not in rows:
+        return
+    if (wrong := shifted(rows["pair_id"], rows["hypothesis"], known)).any():
+        cause = f"{wrong.sum():,} rows have one pair's id and another pair's hypothesis."
+        remedy = "Restore the ids; one column may have been sorted alone."
+        raise UserError(cause, remedy, path, rows.index[wrong][0])

@@ -62,21 +62,15 @@ def _slips(counts: "pd.Series[int]") -> list[str]:
     """Labels that look like a mistyping: rare beside a like one, or near one of NLI's."""
 
     def is_slip(label: str) -> bool:
-        common = [str(other) for other, n in counts.items() if n >= 10 * counts[label]]
         rare = counts[label] <= max(1, counts.sum() / 50)
-        if label in LABELS:
-            return False
         if rare and set(LABELS) <= set(counts.index):
             return True
-        others = common + [other for other in LABELS if rare or other in counts.index]
-        others = [
-            other
-            for other in others
-            if not re.fullmatch(f"(not?|non|un)_?{re.escape(other)}", label)
-        ]
-        return bool(difflib.get_close_matches(label, others, 1, 0.8))
+        others = [str(other) for other, n in counts.items() if n >= 10 * counts[label]]
+        others += [other for other in LABELS if rare or other in counts.index]
+        near = difflib.get_close_matches(label, others, len(others) or 1, 0.8)
+        return any(not re.fullmatch(f"(not?|non|un)_?{re.escape(one)}", label) for one in near)
 
-    return [str(label) for label in counts.index if is_slip(str(label))]
+    return [label for label in map(str, counts.index) if label not in LABELS and is_slip(label)]
 
 
 def read_labels(
@@ -95,15 +89,15 @@ def read_labels(
     without = f'write "{NONE}" for a pair without a gold label.'
     table.refuse(labels == "", "label", "the label is empty.", f"Fill it in, or {without}")
     chosen = cells.map(spelled).isin(list(given))
-    table.refuse(
-        labels.isin(_GAPS) & ~chosen, "label", "label {} marks a gap.", f"{_MAP_IT}, or {without}"
-    )
+
+    def refuse_unless_given(bad: "pd.Series[bool]", cause: str) -> None:
+        table.refuse(bad & ~chosen, "label", cause, f"{_MAP_IT}, or {without}")
+
+    refuse_unless_given(labels.isin(_GAPS), "label {} marks a gap.")
     counts = labels[labels != NONE].value_counts()
     if not only and set(counts.index) <= {"0", "1"}:
         cause = "label {} could be a class, or mean that there is no gold label."
-        table.refuse(
-            (cells.map(spelled) == "-1") & ~chosen, "label", cause, f"{_MAP_IT}, or {without}"
-        )
+        refuse_unless_given(cells.map(spelled) == "-1", cause)
     elif not only and not set(counts.index) >= set(LABELS):
         table.refuse(
             labels.str.fullmatch(r"(label_)?[-+]?\d+([.,]\d+)?") & ~chosen,
@@ -122,7 +116,7 @@ def read_labels(
     slips = [] if only else _slips(counts)
     valid = list(only) or [label for label in counts.index if label not in slips]
     cause = f"label {{}} is not one of {', '.join(valid or LABELS)}."
-    table.refuse(~labels.isin([*valid, NONE]) & ~chosen, "label", cause, f"{_MAP_IT}, or {without}")
+    refuse_unless_given(~labels.isin([*valid, NONE]), cause)
     table.refuse(labels.isin(_RESERVED), "label", "{} cannot name a label.", f"{_MAP_IT}.")
     return labels
 

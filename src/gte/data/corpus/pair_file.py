@@ -2,24 +2,25 @@
 
 import hashlib
 import unicodedata
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 import pandas as pd
 
-from gte.core.errors import Faults, UserError, examples
+from gte.core.errors import Faults, UserError
 from gte.core.schema import LABELS
 from gte.data.column_names import SNLI_VE_IMAGE
 from gte.data.corpus.dataset_yaml import NAME, DatasetYaml, yaml_line
 from gte.data.corpus.guess_columns import IMAGE_ENDING, sentence_columns
 from gte.data.corpus.known_names import COLUMNS, ID_ENDINGS
 from gte.data.corpus.labels import NONE, QUORA, read_labels, stored_names
-from gte.data.corpus.pair_table import keep_column, read_pair_table
+from gte.data.corpus.pair_table import Names, keep_column, read_pair_table
 from gte.data.corpus.tokens import TOO_LONG, is_too_long
 from gte.data.tables.raw_table import RawTable, is_number, plain
 
-_Labels = Literal["needed", "optional", "unread"]
+_NAME_IT = "in the folder's dataset.yaml, as in columns: {{{}: NAME}}."
+_Refusal = tuple["pd.Series[bool]", str, str, str]  # the arguments of `RawTable.refuse`
 
 
 @dataclass(frozen=True)
@@ -27,17 +28,21 @@ class PairFile:
     path: Path
     labelled: pd.DataFrame  # the keys of COLUMNS, and image_id
     unlabelled: pd.DataFrame  # rows on which the annotators reached no majority
-    columns: dict[str, str] = field(default_factory=dict)  # the file's name for each that it has
-    unread: list[str] = field(default_factory=list)  # its other columns
-    lines: dict[str, int] = field(default_factory=dict)  # where each label first stands
-    meanings: dict[str, str] = field(default_factory=dict)  # of labels as the file writes them
-    notes: list[str] = field(default_factory=list)  # what was assumed, and what was left out
-    unread_sentences: list[str] = field(default_factory=list)  # those of `unread` that hold some
-    filtered: list[str] = field(default_factory=list)  # the columns of `keep` that it has
+    columns: dict[str, str]  # the file's name for each that it has
+    unread: list[str]  # its other columns
+    lines: dict[str, int]  # where each label first stands
+    meanings: dict[str, str]  # of labels as the file writes them
+    notes: list[str]  # what was assumed, and what was left out
+    unread_sentences: list[str]  # those of `unread` that hold some
+    filtered: list[str]  # the columns of `keep` that it has
 
     @property
     def pair_ids(self) -> list[str]:
         return [*self.labelled["pair_id"], *self.unlabelled["pair_id"]]
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.labelled["label"].unique())
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -63,10 +68,8 @@ class PairFile:
         return self.labelled["caption_id"].str.startswith("vg_") & self.is_snli
 
     def holding(self, rows: pd.DataFrame) -> "PairFile":
-        has_label = (rows["label"] != NONE).to_numpy()
-        labelled, unlabelled = (
-            rows[keep].reset_index(drop=True) for keep in (has_label, ~has_label)
-        )
+        labelled = rows[rows["label"] != NONE].reset_index(drop=True)
+        unlabelled = rows[rows["label"] == NONE].reset_index(drop=True)
         return replace(self, labelled=labelled, unlabelled=unlabelled)
 
 
@@ -80,9 +83,7 @@ def image_ids(names: "pd.Series[str]") -> "pd.Series[str]":
     ids = names.str.replace(rf"{IMAGE_ENDING}|\.0$", "", regex=True)
     ids = ids.str.replace(r"#\d+$", "", regex=True)
     ids = ids.str.replace("\\", "/").str.replace(r"^(\./)+", "", regex=True)
-    return ids.map({name: unicodedata.normalize("NFC", name) for name in ids.unique()}).astype(
-        "str"
-    )
+    return ids.map(lambda name: unicodedata.normalize("NFC", name)).astype("str")
 
 
 def whole_ids(ids: "pd.Series[str]") -> "pd.Series[str]":
@@ -117,102 +118,59 @@ def content_ids(rows: pd.DataFrame) -> "pd.Series[str]":
     return numbered("p" + _digests(rows["premise"], rows["hypothesis"], rows["image_id"]))
 
 
-def _kept(table: RawTable, layout: DatasetYaml, notes: list[str]) -> RawTable:
-    """The rows that `keep` asks for."""
-    for name, values in layout.keep.items():
-        if keep_column(name) not in table.cells:
-            notes.append(f"{table.path.name} has no column {name}, so all its rows are kept.")
-            continue
-        cells, wanted = (
-            table.cells[keep_column(name)],
-            [values] if isinstance(values, str) else values,
-        )
-        kept = cells.str.lower().isin([value.lower() for value in wanted])
-        if not kept.any():
-            raise UserError(
-                f"no row's {name} is {' or '.join(wanted)}; it has {examples(cells.unique(), 20)}.",
-                f"Name one of those in {NAME}, as in {yaml_line('keep', {name: cells.iloc[0]})}",
-                table.path,
-            )
-        notes.append(
-            f"Of {table.path.name}, the {kept.sum():,} rows whose {name} is "
-            f"{' or '.join(wanted)} are kept, and {(~kept).sum():,} left out."
-        )
-        table = replace(table, cells=table.cells[kept])
-    return table
-
-
-def _check_sentences(
-    table: RawTable, names: dict[str, str], layout: DatasetYaml, faults: Faults
-) -> None:
+def _refusals(
+    table: RawTable, names: Names, layout: DatasetYaml, needs_images: bool
+) -> Iterator[_Refusal]:
+    """What no sentence, and no image's name, may be."""
     is_quora = plain(names["hypothesis"]) == "question2"
     allow_empty = is_quora if layout.allow_empty is None else layout.allow_empty
     for column in (side for side in ("premise", "hypothesis") if side in names):
-        cells = table.cells[column]
+        cells, name = table.cells[column], names[column]
         if not allow_empty:
-            with faults.noted():
-                remedy = f"Fill it in, or set allow_empty: true in the folder's {NAME}."
-                name = f"column {names[column]}" if is_number(names[column]) else names[column]
-                table.refuse(cells == "", column, f"{name} is empty.", remedy)
-        with faults.noted():
-            remedy = "Shorten it, or look for an unclosed quotation mark."
-            table.refuse(is_too_long(cells), column, TOO_LONG, remedy)
+            cause = f"column {name} is empty." if is_number(name) else f"{name} is empty."
+            remedy = f"Fill it in, or set allow_empty: true in the folder's {NAME}."
+            yield cells == "", column, cause, remedy
+        remedy = "Shorten it, or look for an unclosed quotation mark."
+        yield is_too_long(cells), column, TOO_LONG, remedy
+    if "caption_id" in names:
+        cells, name = table.cells["caption_id"], names["caption_id"]
+        blind = f"set images: false in the folder's {NAME}"
+        if needs_images:
+            remedy = f"Fill it in, or {blind} to use the text alone."
+            yield cells == "", "caption_id", f"{name} is empty.", remedy
+        cause = f"{name} holds a structure, not a file's name."
+        remedy = f"Save the pictures as files and name those, or {blind}."
+        yield cells.str.startswith('{"'), "caption_id", cause, remedy
 
 
-def _check_images(table: RawTable, name: str, may_lack: bool) -> None:
-    cells, blind = table.cells["caption_id"], f"set images: false in the folder's {NAME}"
-    if not may_lack:
-        remedy = f"Fill it in, or {blind} to use the text alone."
-        table.refuse(cells == "", "caption_id", f"{name} is empty.", remedy)
-    cause = f"{name} holds a structure, not a file's name."
-    remedy = f"Save the pictures as files and name those, or {blind}."
-    table.refuse(cells.str.startswith('{"'), "caption_id", cause, remedy)
-
-
-def _own_ids(
-    table: RawTable, names: dict[str, str], unique: bool, notes: list[str]
-) -> "pd.Series[str]":
+def _own_ids(table: RawTable, names: Names, unique: bool) -> "pd.Series[str]":
     ids = whole_ids(table.cells["pair_id"])
     table.refuse(ids == "", "pair_id", f"{names['pair_id']} is empty.", "Fill it in.")
     repeats = ids.duplicated(keep=False)
     for column in (one for one in ID_ENDINGS if one in names and repeats.any()):
         longer = ids.mask(repeats, ids + "~" + table.cells[column])
         if longer.is_unique:
-            notes.append(
+            table.notes.append(
                 f"{repeats.sum():,} rows of {table.path.name} share their id with another, so "
                 f"their {names[column]} is added to it, as in {longer[repeats].iloc[0]}."
             )
             if column == "language":
                 line = yaml_line("keep", {names[column]: table.cells[column].iloc[0]})
-                notes.append(f"For one language, put in {NAME} a line such as {line}.")
+                table.notes.append(f"For one language, put in {NAME} a line such as {line}.")
             return longer
     if unique:
-        remedy = (
-            f"Give each pair its own id, or name another column in the folder's {NAME}, as in "
-            "columns: {pair_id: NAME}."
-        )
+        remedy = f"Give each pair its own id, or name another column {_NAME_IT.format('pair_id')}"
         table.refuse(ids.duplicated(), "pair_id", "pair id {} is repeated.", remedy)
     return ids
 
 
-def _gold(
-    table: RawTable, names: dict[str, str], layout: DatasetYaml, needed: bool
-) -> tuple["pd.Series[str]", dict[str, str]]:
-    """Each row's label, and what the labels as written mean."""
-    if needed and (table.cells["label"] == "").all():
-        raise UserError(
-            f"{names['label']} is empty in every row.",
-            f"Fill it in, or name the column of labels in the folder's {NAME}, as in "
-            "columns: {label: NAME}.",
-            table.path,
-        )
-    meanings = layout.labels or stored_names(table, names["label"])
-    if plain(names["label"]) == "isduplicate":
-        meanings = QUORA | meanings
-    return read_labels(table, meanings, LABELS if _is_snli(names) else ()), meanings
+def _meanings(table: RawTable, name: str, layout: DatasetYaml) -> dict[str, str]:
+    """What the labels in the column of this name mean."""
+    meanings = layout.labels or stored_names(table, name)
+    return QUORA | meanings if plain(name) == "isduplicate" else meanings
 
 
-def _groups(rows: pd.DataFrame, table: RawTable, names: dict[str, str]) -> "pd.Series[str]":
+def _groups(rows: pd.DataFrame, table: RawTable, names: Names) -> "pd.Series[str]":
     """What keeps pairs together in splits and in resampling: their image, or else their premise."""
     if "caption_id" in names:
         return image_ids(rows["caption_id"])
@@ -224,12 +182,13 @@ def _groups(rows: pd.DataFrame, table: RawTable, names: dict[str, str]) -> "pd.S
     return groups
 
 
-def _read(
-    path: Path, unique_ids: bool, layout: DatasetYaml, labels: _Labels, by_split: bool
-) -> PairFile:
-    found = read_pair_table(path, layout, by_split, labels == "needed")
-    notes, faults = list(found.notes), Faults()
-    table, names = _kept(found.raw, layout, notes), dict(found.names)
+def read_pair_file(path: Path, layout: DatasetYaml | None = None, split: str = "dev") -> PairFile:
+    """Read and check the file of a split, of `all` splits, or of pairs to `predict`."""
+    layout, faults = layout or DatasetYaml(), Faults()
+    # Predictions join by pair id, so only a file that may hold other splits may repeat one.
+    pooled, needs_labels = split in ("train", "all", "predict"), split not in ("test", "predict")
+    table, names = read_pair_table(path, layout, pooled, needs_labels)
+    used = {name for key, name in names.items() if key not in ID_ENDINGS}
     for optional in ("pair_id", "premise", "caption_id"):
         if optional in names and (table.cells[optional] == "").all():
             del names[optional]
@@ -239,23 +198,25 @@ def _read(
     rows = table.cells.filter(list(dict.fromkeys([*names, "premise_tree", "hypothesis_tree"])))
     rows = rows.reindex(columns=kept, fill_value="").astype("str").assign(label=NONE)
 
-    meanings: dict[str, str] = {}
-    _check_sentences(table, names, layout, faults)
-    if "caption_id" in names:
+    for refusal in _refusals(table, names, layout, needs_images=split != "predict"):
         with faults.noted():
-            _check_images(table, names["caption_id"], may_lack=labels == "unread")
-    if "label" in names and labels != "unread":
+            table.refuse(*refusal)
+    meanings = {}
+    if needs_labels and (table.cells["label"] == "").all():
+        remedy = f"Fill it in, or name the column of labels {_NAME_IT.format('label')}"
+        faults.add(UserError(f"{names['label']} is empty in every row.", remedy, path))
+    elif "label" in names and split != "predict":
+        meanings = _meanings(table, names["label"], layout)
         with faults.noted():
-            rows["label"], meanings = _gold(table, names, layout, labels == "needed")
+            rows["label"] = read_labels(table, meanings, LABELS if _is_snli(names) else ())
     if "pair_id" in names:
         with faults.noted():
-            rows["pair_id"] = _own_ids(table, names, unique_ids, notes)
+            rows["pair_id"] = _own_ids(table, names, unique=not pooled)
     faults.stop()
 
     rows["image_id"] = _groups(rows, table, names)
     if "pair_id" not in names:
         rows["pair_id"] = content_ids(rows)
-    used = {name for key, name in found.names.items() if key not in ID_ENDINGS}
     unread = [name for name in table.names if name and name not in used]
     sentences = [table.names[place] for place in sentence_columns(table.sample)]
     firsts = rows["label"].drop_duplicates()
@@ -267,32 +228,12 @@ def _read(
         unread=unread,
         lines=dict(zip(firsts.tolist(), firsts.index.tolist(), strict=True)),
         meanings=meanings,
-        notes=notes,
+        notes=table.notes,
         unread_sentences=[name for name in sentences if name in unread],
         filtered=[name for name in layout.keep if keep_column(name) in names],
     ).holding(rows)
 
 
-def read_pair_file(
-    path: Path,
-    unique_ids: bool = True,
-    layout: DatasetYaml | None = None,
-    needs_labels: bool = True,
-    by_split: bool = False,
-) -> PairFile:
-    """Read and check a file. Predictions join by pair id, so only training may repeat one.
-
-    With `by_split`, the rows keep the file's `split` column if it has one.
-    """
-    return _read(
-        path,
-        unique_ids,
-        layout or DatasetYaml(),
-        "needed" if needs_labels else "optional",
-        by_split,
-    )
-
-
 def read_unlabelled(path: Path, layout: DatasetYaml) -> PairFile:
     """Every row is `unlabelled`, in the file's order. Images may be left unnamed."""
-    return _read(path, False, layout, "unread", by_split=True)
+    return read_pair_file(path, layout, "predict")

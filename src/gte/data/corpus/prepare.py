@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -57,23 +57,20 @@ class DataSettings(Section):
 @dataclass(frozen=True)
 class Joined:
     folder: Path
+    layout: DatasetYaml
     files: dict[str, PairFile]
+    task: Task
     images: ImageSurvey
+    regions: RegionList
     pairs: dict[str, pd.DataFrame]  # the labelled pairs that have every input of the task
-    task: Task = field(default_factory=Task)
-    regions: RegionList = field(default_factory=RegionList)
-    notes: list[str] = field(default_factory=list)  # how the task departs from V-SNLI's
-    layout: DatasetYaml = field(default_factory=DatasetYaml)
-    unread: list[str] = field(default_factory=list)  # files that look like data
-    doubts: list[str] = field(default_factory=list)  # where the user may have meant something else
+    notes: list[str]  # how the task departs from V-SNLI's
+    unread: list[str]  # files that look like data
+    doubts: list[str]  # where the user may have meant something else
 
     @property
     def without_regions(self) -> list[str]:
-        return (
-            sorted(self.images.pictures.keys() - self.regions.rows.keys())
-            if self.regions.files
-            else []
-        )
+        lacking = self.images.pictures.keys() - self.regions.rows.keys()
+        return sorted(lacking) if self.regions.files else []
 
     def counts(self, split: str) -> dict[str, Any]:
         """Where every row of a split's file went."""
@@ -103,56 +100,46 @@ class Joined:
             for a, b in combinations(images, 2)
         }
 
-    def _leaks_images(self) -> bool:
-        """SNLI divides captions, so its own splits share images, but only under the same name."""
-        first = first_copies({image: seen.sha256 for image, seen in self.images.pictures.items()})
-        has_copies = len(set(first.values())) < len(first)
-        is_snli = all(file.is_snli for file in self.files.values())
-        return any(self.shared_images().values()) and (has_copies or not is_snli)
+    def _linked_folders(self) -> list[Path]:
+        """Those inside the dataset's folder through which its pairs or pictures are read."""
+        places = {(self.folder / picture.path).parent for picture in self.images.pictures.values()}
+        if elsewhere := pictures_elsewhere(self.folder):
+            places = {place for place in places if not place.is_relative_to(elsewhere)}
+        places |= {file.path.parent for file in self.files.values()}
+        inner = {up for one in places for up in (one, *one.parents) if self.folder in up.parents}
+        return sorted(folder for folder in inner if folder.is_symlink() and folder.is_dir())
 
     def warnings(self) -> list[str]:
-        found = list(self.doubts)
-        if self._leaks_images():
+        found, shared, pictures = list(self.doubts), self.shared_images(), self.images.pictures
+        # SNLI divides captions, so its own splits share images, but only under the same name.
+        is_snli = all(file.is_snli for file in self.files.values())
+        has_copies = len({picture.sha256 for picture in pictures.values()}) < len(pictures)
+        if any(shared.values()) and (has_copies or not is_snli):
             found.append(
-                f"{describe_overlap(self.shared_images())} A model can learn those by heart, and "
-                "then scores too high. Keep each picture, and its copies, in one split."
+                f"{describe_overlap(shared)} A model can learn those by heart, and then scores too "
+                "high. Keep each picture, and its copies, in one split."
             )
         ids = {s: set(self.files[s].pair_ids) for s in ("test", "hard") if s in self.files}
         if len(ids) == 2 and (outside := ids["hard"] - ids["test"]):
             found.append(f"{len(outside):,} hard pairs are not in test; Table 4 assumes none.")
-        files = [file.path for file in self.files.values()]
-        pictures = [self.folder / picture.path for picture in self.images.pictures.values()]
-        if elsewhere := pictures_elsewhere(self.folder):
-            pictures = [path for path in pictures if not path.is_relative_to(elsewhere)]
-        files += pictures
-        folders = {
-            up for place in {file.parent for file in files} for up in (place, *place.parents)
-        }
-        if links := sorted(
-            f for f in folders if self.folder in f.parents and f.is_symlink() and f.is_dir()
-        ):
+        if links := self._linked_folders():
             found.append(
                 f"DVC does not look into linked folders: {examples(links)}. After a change there, "
                 "run `dvc repro --force --single-item prepare` and then `dvc repro`."
             )
         if damaged := self.regions.damaged:
-            found.append(
-                f"{len(damaged):,} damaged rows of region features are passed over: "
-                f"{examples(damaged, 3)}."
-            )
-        if self.regions.repeated:
-            found.append(
-                f"{self.regions.repeated:,} rows of region features repeat another, and are used "
-                "once."
-            )
+            count, some = len(damaged), examples(damaged, 3)
+            found.append(f"{count:,} damaged rows of region features are passed over: {some}.")
+        if count := self.regions.repeated:
+            found.append(f"{count:,} rows of region features repeat another, and are used once.")
         return found
 
     def image_problems(self) -> list[str]:
-        reasons = self.images.reasons
+        images = self.images
         kinds = {
-            "missing": self.images.missing,
+            "missing": images.missing,
             "unreadable": [
-                f"{path} ({reasons.get(name)})" for name, path in self.images.unreadable.items()
+                f"{path} ({images.reasons[i]})" for i, path in images.unreadable.items()
             ],
             "without region features": self.without_regions,
         }
@@ -167,9 +154,8 @@ class Joined:
         found = []
         for split, file in self.files.items():
             if file.labelled.empty:
-                found.append(
-                    UserError(f"no {split} pair has a gold label.", "Add some.", file.path)
-                )
+                cause = f"no {split} pair has a gold label."
+                found.append(UserError(cause, "Add some.", file.path))
             elif self.pairs[split].empty:
                 remedy = (
                     f"Put the pictures inside {self.folder}. Or, in its {NAME}, name their folder "
@@ -178,27 +164,22 @@ class Joined:
                 found.append(UserError("no labelled pair has an image.", remedy, file.path))
         return found
 
-    def words(self, splits: Iterable[str]) -> Counter[str]:
-        return sum(
-            (count_tokens(self.pairs[split], self.task.premises) for split in splits), Counter()
-        )
+    def words(self, *splits: str) -> Counter[str]:
+        present = (self.pairs[split] for split in splits if split in self.pairs)
+        return sum((count_tokens(pairs, self.task.premises) for pairs in present), Counter())
 
     def vocabulary(self, vectors: Path | None, width: int = 1) -> tuple[Vocabulary, dict[str, Any]]:
         """The vocabulary and its coverage. Dev and test words only bring pretrained vectors."""
-        training = self.words({"train"} & self.pairs.keys())
-        words = training + self.words({"dev", "test"} & self.pairs.keys())  # Hard is part of test.
+        training = self.words("train")
+        words = training + self.words("dev", "test")  # Hard is part of test.
         spelled = "".join(training)
         characters = "".join(sorted(set(spelled + spelled.lower())))
-        wanted = set(words) | set(self.words({"hard"} & self.pairs.keys()))
-        vocabulary = (
-            read_vocabulary(vectors, wanted, characters, self.layout.encoding)
-            if vectors
-            else Vocabulary.empty(width, characters)
-        )
-        return vocabulary, {
-            "file": vectors.name if vectors else None,
-            **coverage(vocabulary, words),
-        }
+        if vectors:
+            wanted = {*words, *self.words("hard")}
+            vocabulary = read_vocabulary(vectors, wanted, characters, self.layout.encoding)
+        else:
+            vocabulary = Vocabulary.empty(width, characters)
+        return vocabulary, {"file": vectors and vectors.name} | coverage(vocabulary, words)
 
 
 def _task(dataset: Dataset, files: dict[str, PairFile]) -> tuple[Task, list[str]]:
@@ -209,11 +190,8 @@ def _task(dataset: Dataset, files: dict[str, PairFile]) -> tuple[Task, list[str]
     if images and file.is_snli and not (wanted or file.is_snli_ve or has_pictures(dataset.folder)):
         images, unread = False, ""
     if wanted and not images:
-        raise UserError(
-            f"no column of images{unread}.",
-            f"Add one, or name it in {NAME}, as in columns: {{image: NAME}}.",
-            file.path,
-        )
+        remedy = f"Add one, or name it in {NAME}, as in columns: {{image: NAME}}."
+        raise UserError(f"no column of images{unread}.", remedy, file.path)
     if not images:
         notes.append(f"The data has no images{unread}, so only the blind models run.")
     premises = file.offers_premises(dataset.layout)
@@ -249,53 +227,49 @@ def _doubts(dataset: Dataset, files: dict[str, PairFile], unread: list[Path]) ->
     return found
 
 
+def with_images(
+    folder: Path, files: dict[str, PairFile]
+) -> tuple[dict[str, pd.DataFrame], ImageSurvey, RegionList]:
+    """The labelled pairs whose image is readable, and has regions if the dataset brings any."""
+    pairs = {split: file.labelled[~file.visual_genome] for split, file in files.items()}
+    names = {image: name for rows in pairs.values() for image, name in image_names(rows).items()}
+    images = survey_images(folder, names)
+    regions = survey_regions(folder, find_regions(folder), images.pictures)
+    usable = list(regions.rows if regions.files else images.pictures)
+    return {s: rows[rows["image_id"].isin(usable)] for s, rows in pairs.items()}, images, regions
+
+
 def join_files(dataset: Dataset, files: dict[str, PairFile]) -> Joined:
+    folder, layout = dataset.folder, dataset.layout
     task, notes = _task(dataset, files)
     notes += dict.fromkeys(assumed for file in files.values() for assumed in file.notes)
     notes += [dataset.notes[split] for split in files if split in dataset.notes]
-    paths = unread_tables(dataset.folder, dataset.layout, dataset.read)
-    unread = [path.relative_to(dataset.folder).as_posix() for path in paths]
-    if unread:
+    paths = unread_tables(folder, layout, dataset.read)
+    if unread := [path.relative_to(folder).as_posix() for path in paths]:
         notes.append(
             f"These files were not read: {examples(unread, 30)}. To use a table, name it under "
             f"files in {NAME}."
         )
-    kept, folder = {split: file.labelled for split, file in files.items()}, dataset.folder
-    images, regions = ImageSurvey({}, [], {}), RegionList()
+    kept = {split: file.labelled for split, file in files.items()}
+    images, regions = ImageSurvey(), RegionList()
     if task.images:
-        named = (image_names(file.labelled[~file.visual_genome]) for file in files.values())
-        images = survey_images(
-            folder, {image: name for own in named for image, name in own.items()}
-        )
-        regions = survey_regions(folder, find_regions(folder), images.pictures)
-        usable = list(regions.rows if regions.files else images.pictures)
-        kept = {
-            s: rows[rows["image_id"].isin(usable) & ~files[s].visual_genome]
-            for s, rows in kept.items()
-        }
-        first = first_copies({image: images.pictures[image].sha256 for image in usable})
-        kept = {
-            s: rows.assign(image_id=rows["image_id"].map(first).astype("str"))
-            for s, rows in kept.items()
-        }
+        kept, images, regions = with_images(folder, files)
+        used = {image for rows in kept.values() for image in rows["image_id"].unique()}
+        first = first_copies({image: images.pictures[image].sha256 for image in used})
+        for split, rows in kept.items():
+            kept[split] = rows.assign(image_id=rows["image_id"].map(first).astype("str"))
         if copies := [images.pictures[image].path for image in first if first[image] != image]:
             notes.append(
                 f"Images with the same bytes count as one. Copies of another ({len(copies):,} in "
                 f"all): {examples(copies, 3)}."
             )
     sides = ["premise", "hypothesis"] if task.premises else ["hypothesis"]
-    if empty := sum(
-        int((rows[sides] == "").any(axis=1).sum()) for s, rows in kept.items() if s != "hard"
-    ):
-        notes.append(
-            f"{empty:,} pairs have an empty sentence, which models read as a word of its own."
-        )
+    if n := sum((rows[sides] == "").any(axis=1).sum() for s, rows in kept.items() if s != "hard"):
+        notes.append(f"{n:,} pairs have an empty sentence, which models read as a word of its own.")
     blank = {} if task.premises else dict.fromkeys(("premise", "premise_parse", "premise_tree"), "")
     pairs = {split: with_tokens(rows.assign(**blank)) for split, rows in kept.items()}
     doubts = _doubts(dataset, files, paths)
-    return Joined(
-        folder, files, images, pairs, task, regions, notes, dataset.layout, unread, doubts
-    )
+    return Joined(folder, layout, files, task, images, regions, pairs, notes, unread, doubts)
 
 
 def read_files(dataset: Dataset, splits: Iterable[str], faults: Faults) -> dict[str, PairFile]:
@@ -318,18 +292,6 @@ def join(folder: Path, splits: Iterable[str] = SPLITS, dataset: Dataset | None =
     return join_files(dataset, files)
 
 
-def _require_images(joined: Joined, settings: DataSettings, preset: str) -> None:
-    if (problems := joined.image_problems()) and not settings.drop_missing_images:
-        raise UserError(
-            " ".join(problems),
-            f"Add or replace them, or set presets.{preset}.data.drop_missing_images to true in "
-            "params.yaml to drop and count their pairs.",
-            joined.folder,
-        )
-    if empty := joined.empty_splits():
-        raise empty[0]
-
-
 def _checksums(folder: Path, paths: list[Path]) -> dict[str, str]:
     """By each file's name, or by its path where two share a name."""
     names = Counter(path.name for path in set(paths))
@@ -343,19 +305,25 @@ def prepare(paths: Paths, settings: DataSettings, preset: str) -> dict[str, Any]
     """Write the pairs, the task, the image lists and the vocabulary, and return the summary."""
     vectors, dataset = find_vectors(paths.source, settings.vectors), Dataset(paths.source)
     joined = join(paths.source, dataset=dataset)
-    _require_images(joined, settings, preset)
+    if (problems := joined.image_problems()) and not settings.drop_missing_images:
+        remedy = (
+            f"Add or replace them, or set presets.{preset}.data.drop_missing_images to true in "
+            "params.yaml to drop and count their pairs."
+        )
+        raise UserError(" ".join(problems), remedy, paths.source)
+    if empty := joined.empty_splits():
+        raise empty[0]
     for warning in joined.warnings():
         note(f"warning: {warning}")
     vocabulary, covered = joined.vocabulary(vectors, settings.embedding_width)
     pictures = list(joined.images.pictures.values())
-    notice = paths.source / "NOTICE.txt"
     inputs, notes = [*dataset.read, find_dataset_yaml(paths.source), vectors], list(joined.notes)
     if "hard" not in joined.pairs:
         notes.append(NO_HARD)
     if not vectors:
         notes.append(NO_VECTORS)
     summary = {
-        "notice": notice.read_text("utf-8", "replace").strip() if notice.is_file() else None,
+        "notice": dataset.notice,
         "notes": notes,
         "splits": {split: joined.counts(split) for split in joined.pairs},
         "images": len({picture.sha256 for picture in pictures}),

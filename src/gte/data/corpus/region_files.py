@@ -84,9 +84,8 @@ def survey_regions(folder: Path, paths: Iterable[Path], image_ids: Iterable[str]
         for line, text in numbered_lines(path):
             if row := parse_row(text):
                 digest = hashlib.sha1(row.features.data).digest()
-                whole.append(
-                    (key_of(row.name), name, line, len(row.boxes), row.features.shape[1], digest)
-                )
+                count, width = row.features.shape
+                whole.append((key_of(row.name), name, line, count, width, digest))
             else:
                 found.damaged.append(f"{name}, line {line}")
     # A row can be cut where what is left still divides among its boxes, so the widest are whole.

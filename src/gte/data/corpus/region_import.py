@@ -17,10 +17,7 @@ def import_regions(
     root: Path, listed: RegionList, stores: Mapping[str, Path], scratch: Path
 ) -> None:
     """An image with fewer boxes than the most gets rows of zeros, which attention leaves out."""
-    order = list(listed.files)
-    ids = sorted(
-        listed.rows, key=lambda image: (order.index(listed.rows[image][0]), listed.rows[image][1])
-    )
+    ids = sorted(listed.rows, key=lambda image: listed.rows[image])  # as the rows will be read
     widths = {"regions": listed.width, "boxes": 4}
     with resumable(scratch, source_checksum("data/corpus"), listed.files, ids) as folder:
         writers = {k: StoreWriter(folder / k, ids, (listed.most_boxes, widths[k])) for k in stores}
@@ -28,7 +25,7 @@ def import_regions(
         for writer in writers.values():
             writer.truncate(done)
         waiting = {tuple(listed.rows[image]) for image in ids[done:]}
-        for name in (name for name in order if name in {file for file, _ in waiting}):
+        for name in dict.fromkeys(listed.rows[image][0] for image in ids[done:]):
             for line, text in numbered_lines(root / name):
                 if (name, line) in waiting and (row := parse_row(text)):
                     padding = (0, listed.most_boxes - len(row.boxes)), (0, 0)

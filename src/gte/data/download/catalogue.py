@@ -1,5 +1,6 @@
 """What each name of `gte download` fetches. The addresses and checksums are in catalogue.yaml."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from gte.data.corpus.find_images import has_pictures
 from gte.data.download.transfer import Remote, fetch
 
 PAPER = ("snli", "hard", "glove", "wordnet", "tags", "flickr30k")
+_WORDNET = re.compile(r"LICENSE|data\.(noun|verb|adj|adv)|(noun|verb|adj|adv)\.exc")
 _FLICKR30K = (
     "Ask for it with the form at https://shannon.cs.illinois.edu/DenotationGraph/, and put the "
     "folder or the archive that you get in this folder. Its terms allow non-commercial research "
@@ -43,17 +45,9 @@ def _served_at(url: str, remote: Remote) -> Remote:
 
 
 def _unpack_wordnet(archive: Path, folder: Path) -> None:
-    names = {
-        "LICENSE",
-        *(
-            name
-            for part in ("noun", "verb", "adj", "adv")
-            for name in (f"data.{part}", f"{part}.exc")
-        ),
-    }
     with replacing(folder) as partial:
         partial.mkdir()
-        for path, content in members(archive, lambda path: path.name in names):
+        for path, content in members(archive, lambda path: bool(_WORDNET.fullmatch(path.name))):
             if content is not None:
                 (partial / path.name).write_bytes(content)
 
@@ -61,12 +55,9 @@ def _unpack_wordnet(archive: Path, folder: Path) -> None:
 def download_named(names: Sequence[str], folder: Path, mirror: str | None = None) -> list[Path]:
     """`mirror` is the address of a copy of such a folder, to use in place of the sources."""
     if mirror is not None and urlsplit(mirror).scheme not in ("http", "https"):
-        raise UserError(
-            f'--mirror is "{mirror}".', "Give an address that starts with http:// or https://."
-        )
-    wanted = dict.fromkeys(
-        part for name in names for part in (PAPER if name == "paper" else [name])
-    )
+        remedy = "Give an address that starts with http:// or https://."
+        raise UserError(f'--mirror is "{mirror}".', remedy)
+    wanted = dict.fromkeys(one for name in names for one in (PAPER if name == "paper" else [name]))
     known, paths = catalogue(), []
     for name in (name for name in wanted if name != "flickr30k"):
         for file, remote in known[name].items():
@@ -77,7 +68,6 @@ def download_named(names: Sequence[str], folder: Path, mirror: str | None = None
         if name == "wordnet" and not (folder / "wordnet").exists():
             _unpack_wordnet(paths[-1], folder / "wordnet")
     if "flickr30k" in wanted and not has_pictures(folder):
-        raise UserError(
-            "Flickr30K is not here, and cannot be downloaded for you.", _FLICKR30K, folder
-        )
+        cause = "Flickr30K is not here, and cannot be downloaded for you."
+        raise UserError(cause, _FLICKR30K, folder)
     return paths

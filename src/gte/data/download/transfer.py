@@ -43,19 +43,16 @@ def _receive(remote: Remote, partial: Path, label: str) -> None:
     """Add what one response brings."""
     have = _size(partial)
     headers = {"User-Agent": "grounded-entailment"} | ({"Range": f"bytes={have}-"} if have else {})
-    with urlopen(
-        Request(quote(remote.url, safe=string.punctuation), headers=headers), timeout=_SECONDS
-    ) as response:
+    request = Request(quote(remote.url, safe=string.punctuation), headers=headers)
+    with urlopen(request, timeout=_SECONDS) as response:
         # A server may ignore the range, or answer with another.
         given = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
         start = int(given[1]) if given and response.status == 206 else 0
         if start > have:
             partial.unlink(missing_ok=True)
             return
-        with (
-            partial.open("ab") as file,
-            progress(None, label, "B", total=remote.size, initial=start, unit_scale=True) as bar,
-        ):
+        bar = progress(None, label, "B", total=remote.size, initial=start, unit_scale=True)
+        with bar, partial.open("ab") as file:
             file.truncate(start)
             while start <= remote.size and (chunk := response.read1(2**20)):
                 start += file.write(chunk)
@@ -89,9 +86,8 @@ def _complete(remote: Remote, partial: Path, label: str) -> None:
             if error.code == 416:  # Its file is shorter than what is here.
                 partial.unlink(missing_ok=True)
             elif error.code < 500 and error.code not in (408, 429):
-                raise UserError(
-                    f"{reason}.", "Check the address, or use --mirror.", remote.url
-                ) from None
+                remedy = "Check the address, or use --mirror."
+                raise UserError(f"{reason}.", remedy, remote.url) from None
             asked_pause = _asked_pause(error, remote)
         except (OSError, HTTPException) as error:
             if isinstance(error, OSError) and (error.errno in NO_ROOM or error.filename):
