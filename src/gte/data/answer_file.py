@@ -1,7 +1,7 @@
 """Reading a file of anyone's answers: labels, probabilities, or replies and a harness's marks."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from gte.data.benchmark.stored_table import as_list, as_text
 from gte.data.corpus.authors_files import read_authors_file
 from gte.data.corpus.pair_file import image_ids, whole_ids
 from gte.data.examples import Examples
-from gte.data.prediction_file import coding_of, label_answers, label_columns, two_way_labels
+from gte.data.prediction_file import Coding, label_answers, label_columns, two_way_labels
 from gte.data.tables.raw_table import Columns, RawTable, choose_columns, plain
 from gte.data.tables.structured import from_records
 from gte.data.tables.tables import read_table
@@ -60,49 +60,49 @@ class AnswerFile:
     # If the predictions were read from `label`: the columns that might hold the real ones.
     unread_columns: list[str] | None = None
 
-
-def _fitting(layout: Layout, table: RawTable) -> Layout:
-    """--columns describes the data, and a file of results may have only some of those columns."""
-    names = {plain(part) for name in table.names for part in (name, name.rpartition(".")[2])}
-    shared = {key: name for key, name in layout.columns.items() if plain(name) in names | {""}}
-    if "prediction" in shared and shared.get("answer") == shared["prediction"]:
-        del shared["answer"]
-    return Layout(shared | {"image": "", "group": ""})
+    @property
+    def has_scores(self) -> bool:
+        return any(name.startswith(score_column("")) for name in self.rows.columns)
 
 
-def _question_reader(path: Path, layout: Layout) -> Callable[[Columns], RawTable]:
+class _Results:
     """Its rows get the ids, the texts and the gold that the same file would have as a benchmark."""
-    whole = read_cells(path, layout)
-    layout = _fitting(layout, whole)
-    taken = take_columns(whole, layout)
-    keys = {"question": whole.cells[taken.question]} if taken.question else {}
-    if taken.id:
-        keys["position" if taken.id == "doc_id" else "pair_id"] = row_ids(whole, layout)
 
-    def read(columns: Columns) -> RawTable:
-        names = [
-            name for name in whole.cells.columns if name not in (taken.question, *taken.answers)
-        ]
+    def __init__(self, path: Path, layout: Layout) -> None:
+        self.whole = whole = read_cells(path, layout)
+        # --columns describes the data, and a file of results may have only some of those columns.
+        names = {plain(part) for name in whole.names for part in (name, name.rpartition(".")[2])}
+        shared = {key: name for key, name in layout.columns.items() if plain(name) in names | {""}}
+        if "prediction" in shared and shared.get("answer") == shared["prediction"]:
+            del shared["answer"]
+        self.layout = Layout(shared | {"image": "", "group": ""})
+        self.taken = take_columns(whole, self.layout)
+
+    def read(self, columns: Columns) -> RawTable:
+        whole, taken = self.whole, self.taken
+        names = [x for x in whole.cells.columns if x not in (taken.question, *taken.answers)]
         # In LLaVA's files of answers, `text` is the reply.
-        columns = {**columns, "reply": (*columns["reply"], "text")}
-        places = choose_columns(names, columns, path)
-        cells = {key: whole.cells[names[place]] for key, place in places.items()} | keys
+        places = choose_columns(names, {**columns, "reply": (*known.REPLY, "text")}, whole.path)
+        cells = {key: whole.cells[names[place]] for key, place in places.items()}
+        if taken.question:
+            cells["question"] = whole.cells[taken.question]
+        if taken.id:
+            cells["position" if taken.id == "doc_id" else "pair_id"] = row_ids(whole, self.layout)
         return replace(whole, cells=pd.DataFrame(cells, whole.cells.index))
 
-    return read
+    def gold(self, partial: bool) -> pd.DataFrame:
+        """By line, the gold and the options of the questions."""
+        rows = read_benchmark(self.whole.path, self.layout, partial, needs_pictures=False).rows
+        gold = rows["label"].where(rows["choices"].astype(bool), "")
+        return rows.assign(gold=gold).set_index("line")[["gold", "options"]]
 
 
-def _reader(
-    source: Predictions, examples: Examples, layout: Layout
-) -> Callable[[Columns], RawTable]:
+def _read(source: Predictions, columns: Columns) -> RawTable:
     if isinstance(source, pd.DataFrame):  # A row's line is its place in the frame, from 1.
         path = Path(str(source.attrs.get("source", "the data frame")))
         frame = source.reset_index(drop=source.index.name is None).rename(columns=str)
-        return lambda columns: from_records(path, enumerate(frame.to_dict("records"), 1), columns)
-    check_version(path := Path(source))
-    if examples.are_pairs:
-        return lambda columns: read_authors_file(path) or read_table(path, columns)
-    return _question_reader(path, layout)
+        return from_records(path, enumerate(frame.to_dict("records"), 1), columns)
+    return read_authors_file(Path(source)) or read_table(Path(source), columns)
 
 
 def _of_split(table: RawTable, split: str) -> RawTable:
@@ -231,30 +231,13 @@ def _marks(table: RawTable, is_asked_for: bool) -> "pd.Series[float] | None":
     return marks.astype(float)
 
 
-def _own_gold(path: Path, layout: Layout, table: RawTable, partial: bool) -> pd.DataFrame:
-    """The gold and the options of the questions, if a file of results repeats them."""
-    layout = _fitting(layout, table)
-    whole = read_cells(path, layout)
-    if not take_columns(whole, layout).answers:
-        return pd.DataFrame()
-    rows = read_benchmark(path, layout, partial, needs_pictures=False).rows.set_index("line")
-    gold = rows["label"].where(rows["choices"].astype(bool), "")
-    return pd.DataFrame({"gold": gold, "options": rows["options"]})
-
-
-def _wanted(
-    read: Callable[[Columns], RawTable], examples: Examples, given: Mapping[str, str | None]
-) -> tuple[Columns, RawTable]:
-    """The columns to look for, of which the user has named the `given`; and their cells."""
+def _wanted(examples: Examples) -> Columns:
     labels = examples.labels
     wanted = {**label_columns([*labels, *two_way_labels(labels)]), **_FOR_ALL}
     if examples.are_pairs:
-        wanted |= _FOR_PAIRS
-    else:  # A column named A holds an option, and not its probability.
-        wanted |= {column: wanted[column][1:] for column in map(score_column, labels)}
-    table = read(wanted)
-    chosen = {key: (named(table, name),) for key, name in given.items() if name}
-    return (wanted | chosen, read(wanted | chosen)) if chosen else (wanted, table)
+        return wanted | _FOR_PAIRS
+    # A column named A holds an option, and not its probability.
+    return wanted | {column: wanted[column][1:] for column in map(score_column, labels)}
 
 
 def read_answer_file(
@@ -267,10 +250,17 @@ def read_answer_file(
     partial: bool = False,
 ) -> AnswerFile:
     """`order` names the labels that the numbers from 0 up stand for. `marks` is --marks."""
-    labels, read = examples.labels, _reader(source, examples, layout)
+    labels, wanted, results = examples.labels, _wanted(examples), None
+    if not isinstance(source, pd.DataFrame):
+        check_version(Path(source))
+        results = None if examples.are_pairs else _Results(Path(source), layout)
+    read = results.read if results else lambda columns: _read(source, columns)
+    table = read(wanted)
     mark_column = None if marks == OUR_READING else marks
     given = {"prediction": layout.columns.get("prediction"), "mark": mark_column}
-    wanted, table = _wanted(read, examples, given)
+    if chosen := {key: (named(table, name),) for key, name in given.items() if name}:
+        wanted = {**wanted, **chosen}
+        table = read(wanted)
     run_count = table.cells["seed"].nunique() if "seed" in table.cells else 1
     if examples.split or len(table.cells) > run_count * len(examples.ids_by_position):
         table = _of_split(table, split)
@@ -279,7 +269,7 @@ def read_answer_file(
     if _is_free_text(cells, examples, order):
         rows = _replies(table, wanted)
         if "gold" in cells and examples.are_pairs:
-            rows["gold"] = coding_of(labels, order).names(cells["gold"])
+            rows["gold"] = Coding.of(labels, order).names(cells["gold"])
     elif not examples.are_pairs and not cells.filter(regex="^(p:|pred|prob)").size:
         raise missing(table, "prediction")
     else:
@@ -290,10 +280,8 @@ def read_answer_file(
         marks_from = _name_of("mark", table, wanted)
     if "reply" in rows and not marks_from and not {"prediction", "reply"} & set(cells):
         raise missing(table, "prediction")
-    if not (
-        examples.are_pairs or isinstance(source, pd.DataFrame) or examples.source == table.path
-    ):
-        rows = rows.join(_own_gold(table.path, layout, table, partial))
+    if results and results.taken.answers and examples.source != table.path:
+        rows = rows.join(results.gold(partial))
 
     rows = pd.concat([_keys(table, examples), rows], axis=1).assign(seed=cells.get("seed", ""))
     rows["shown"] = _shown(cells, rows.get("pair_id", rows["seed"]), examples)

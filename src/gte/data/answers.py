@@ -1,6 +1,6 @@
 """The table of answers, in which every model and every file of predictions ends."""
 
-from typing import NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -8,23 +8,19 @@ from gte.core.errors import examples
 
 CUT_OFF, REJECTED = "cut_off", "rejected"
 
-
-class Answer(NamedTuple):
-    """One row: an example, under one condition, in one run.
-
-    The table also has a column of probabilities for each label, if the model gives them.
-    """
-
-    pair_id: str
-    condition: str = ""
-    seed: str = ""  # names the run
-    shown: str = ""  # the image_id of what it saw, no_image or blank; "" if unknown
-    reply: str | None = None  # in the model's own words; None if it gave a label or probabilities
-    prediction: str = ""  # a label, or an open answer; "" if the reply names none
-    mark: float = float("nan")  # from 0 to 1
-    options: tuple[str, ...] = ()  # if they were shown in another order, which `prediction` follows
-    failure: str = ""  # CUT_OFF or REJECTED
-    is_forced: bool = False  # The model gave all of the choices under half of its probability.
+# A row is an example, named by its pair_id, under one condition and in one run. These are its
+# other columns, with their defaults. It also has each label's probability, if the model gives that.
+_COLUMNS: dict[str, Any] = {
+    "condition": "",
+    "seed": "",  # names the run
+    "shown": "",  # the image_id of what it saw, no_image or blank; "" if unknown
+    "reply": None,  # in the model's own words; None if it gave a label or probabilities
+    "prediction": "",  # a label, or an open answer; "" if the reply names none
+    "mark": float("nan"),  # from 0 to 1
+    "options": (),  # if they were shown in another order, which `prediction` follows
+    "failure": "",  # CUT_OFF or REJECTED
+    "is_forced": False,  # The model gave all of the choices under half of its probability.
+}
 
 
 def score_column(label: str) -> str:
@@ -38,7 +34,6 @@ def quoted(answers: pd.DataFrame) -> str:
 
 def as_answers(rows: pd.DataFrame) -> pd.DataFrame:
     """The columns of the table that `rows` has, and the defaults of the rest."""
-    defaults = Answer._field_defaults.items()
-    lacking = {name: [cell] * len(rows) for name, cell in defaults if name not in rows}
+    lacking = {name: [cell] * len(rows) for name, cell in _COLUMNS.items() if name not in rows}
     scores = [name for name in rows if str(name).startswith(score_column(""))]
-    return rows.assign(**lacking)[[*Answer._fields, *scores]]
+    return rows.assign(**lacking)[["pair_id", *_COLUMNS, *scores]]

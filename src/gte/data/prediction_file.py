@@ -14,10 +14,7 @@ from gte.core.errors import UserError, examples
 from gte.core.schema import LABELS
 from gte.data import column_names as known
 from gte.data.answers import score_column
-from gte.data.corpus.known_names import (
-    ENTAILMENT,
-    NOT_ENTAILMENT,
-)
+from gte.data.corpus.known_names import ENTAILMENT, NOT_ENTAILMENT
 from gte.data.corpus.labels import POSITIVE, spelling
 from gte.data.tables.raw_table import Columns, RawTable, plain, plain_names
 
@@ -58,6 +55,15 @@ class Coding:
     labels: Sequence[str]
     order: Sequence[str] | None
 
+    @classmethod
+    def of(cls, labels: Sequence[str], order: Sequence[str] | None) -> "Coding":
+        if order is not None and sorted(order) != sorted(labels):
+            cause = f"--labels names {', '.join(order)}, and the dataset has {', '.join(labels)}."
+            raise UserError(cause, "Give the dataset's labels in your order, with commas.")
+        # A yes-or-no question has a standard order. Entailment against another label has none.
+        is_question = len(labels) == 2 and labels[1] in POSITIVE and "entail" not in labels[1]
+        return cls(labels, order or (labels if is_question else None))
+
     def names(self, cells: "pd.Series[str]") -> "pd.Series[str]":
         """Label names, and "" for a cell that is none."""
         initials = {label[0]: label for label in self.labels}
@@ -67,9 +73,8 @@ class Coding:
         if self.order and len(self.order) == 2:
             names |= dict(zip(("false", "true"), self.order, strict=True))
         names |= {label: label for label in self.labels}
-        return cells.map({cell: names.get(spelling(cell), "") for cell in cells.unique()}).astype(
-            "str"
-        )
+        name_of = {cell: names.get(spelling(cell), "") for cell in cells.unique()}
+        return cells.map(name_of).astype("str")
 
 
 def _labels(table: RawTable, column: str, coding: Coding) -> "pd.Series[str]":
@@ -89,37 +94,31 @@ def _items(cell: str) -> list[str]:
     return re.findall(r"""[^\s,\[\]"']+""", cell)
 
 
+def _by_label(cell: str, order: Sequence[str]) -> dict[str, str]:
+    """A JSON object, or a list in that order, under plain names. Empty if it is neither."""
+    try:
+        if cell.startswith("["):
+            return dict(zip(map(plain, order), _items(cell), strict=True))
+        return {plain(key): str(x) for key, x in json.loads(cell.replace("'", '"')).items()}
+    except (ValueError, AttributeError):
+        return {}
+
+
 def _unpacked(table: RawTable, coding: Coding) -> RawTable:
     """`table` with its one column of probabilities, lists or objects, made a column a label."""
-
-    order, labels = coding.order, [plain(label) for label in coding.labels]
-
-    def unpack(cell: str, own_order: Sequence[str]) -> list[str] | None:
-        try:
-            if not cell.startswith("["):
-                value = json.loads(cell.replace("'", '"'))
-            elif own_order or order:
-                value = dict(zip(own_order or order or (), _items(cell), strict=True))
-            else:
-                raise UserError("the probabilities are a bare list.", _ORDER_REMEDY, table.path)
-        except ValueError:
-            return None
-        named = {plain(key): str(v) for key, v in value.items()} if isinstance(value, dict) else {}
-        return [named[label] for label in labels] if named.keys() == set(labels) else None
-
-    # A zero-shot pipeline sorts each row's scores, and lists that row's labels beside them.
-    cells = table.cells.reindex(columns=["probabilities", "list_labels"], fill_value="")
-    values = [unpack(cell, _items(own) if own[:1] == "[" else ()) for cell, own in cells.to_numpy()]
-    table.refuse(
-        pd.Series([value is None for value in values]),
-        "probabilities",
-        "{} is not one number for each label.",
-        "Write a JSON object or list, or a column for each label.",
-    )
-    columns = pd.DataFrame(
-        values, table.cells.index, list(map(score_column, coding.labels)), dtype="str"
-    )
-    return replace(table, cells=pd.concat([table.cells, columns], axis=1))
+    cells, rows = table.cells.reindex(columns=["probabilities", "list_labels"], fill_value=""), []
+    for cell, own in cells.to_numpy():
+        # A zero-shot pipeline sorts each row's scores, and lists that row's labels beside them.
+        order = (_items(own) if own.startswith("[") else ()) or coding.order or ()
+        if cell.startswith("[") and not order:
+            raise UserError("the probabilities are a bare list.", _ORDER_REMEDY, table.path)
+        rows.append(_by_label(cell, order))
+    columns = {plain(label): score_column(label) for label in coding.labels}
+    is_faulty = pd.Series([row.keys() != columns.keys() for row in rows])
+    remedy = "Write a JSON object or list, or a column for each label."
+    table.refuse(is_faulty, "probabilities", "{} is not one number for each label.", remedy)
+    scores = pd.DataFrame(rows, table.cells.index, dtype="str").rename(columns=columns)
+    return replace(table, cells=pd.concat([table.cells, scores], axis=1))
 
 
 def _numbers(cells: "pd.Series[str]") -> "pd.Series[float]":
@@ -133,27 +132,22 @@ def _scores(table: RawTable, coding: Coding) -> pd.DataFrame | None:
     names = {score_column(label): label for label in coding.labels}
     if "probabilities" in table.cells and not set(names) & set(table.cells):
         table = _unpacked(table, coding)
-    scores = pd.DataFrame(
-        {name: _numbers(table.cells[name]) for name in names if name in table.cells}
-    )
+    scores = {name: _numbers(table.cells[name]) for name in names if name in table.cells}
+    if not scores:
+        return None
     for name, numbers in scores.items():
-        cause = f"the probability of {names[str(name)]}, {{}}, is not a finite number."
-        table.refuse(
-            ~np.isfinite(numbers), str(name), cause, "Write a number, or predict that pair again."
-        )
-    if len(names) == 2 and scores.shape[1] == 1:  # One probability gives the other.
-        (name,) = scores.columns
-        table.refuse(
-            ~scores[name].between(0, 1),
-            name,
-            "{} is not a probability.",
-            "Give one from 0 to 1, or a column for each label.",
-        )
-        scores[next(other for other in names if other != name)] = 1 - scores[name]
-    if absent := [label for name, label in names.items() if name not in scores and scores.size]:
+        cause = f"the probability of {names[name]}, {{}}, is not a finite number."
+        remedy = "Write a number, or predict that pair again."
+        table.refuse(~numbers.between(-np.inf, np.inf, "neither"), name, cause, remedy)
+    if len(names) == 2 and len(scores) == 1:  # One probability gives the other.
+        ((name, numbers),) = scores.items()
+        remedy = "Give one from 0 to 1, or a column for each label."
+        table.refuse(~numbers.between(0, 1), name, "{} is not a probability.", remedy)
+        scores = dict.fromkeys(names, 1 - numbers) | scores
+    if absent := [label for name, label in names.items() if name not in scores]:
         remedy = "Give every label a column, or add one named prediction."
         raise UserError(f"no column for {', '.join(absent)}.", remedy, table.path)
-    return scores[list(names)] if scores.size else None
+    return pd.DataFrame(scores)
 
 
 def _most_probable(path: Path, scores: pd.DataFrame, labels: Sequence[str]) -> "pd.Series[str]":
@@ -206,15 +200,6 @@ def _other_columns(
     return unread
 
 
-def coding_of(labels: Sequence[str], order: Sequence[str] | None) -> Coding:
-    if order is not None and sorted(order) != sorted(labels):
-        cause = f"--labels names {', '.join(order)}, and the dataset has {', '.join(labels)}."
-        raise UserError(cause, "Give the dataset's labels in your order, with commas.")
-    # A yes-or-no question has a standard order. Entailment against another label has none.
-    is_question = len(labels) == 2 and labels[1] in POSITIVE and "entail" not in labels[1]
-    return Coding(labels, order or (labels if is_question else None))
-
-
 def two_way_labels(labels: Sequence[str]) -> dict[str, str]:
     """What NLI's three labels come to in a task that only asks for entailment or not."""
     yes = [label for label in labels if label in ENTAILMENT]
@@ -228,13 +213,10 @@ def _is_three_way(table: RawTable, labels: Sequence[str], order: Sequence[str] |
     if sorted(order or ()) == sorted(LABELS) or all(score_column(x) in table.cells for x in LABELS):
         return True
     foreign = "|".join(label for label in LABELS if label not in labels)
-    answers = (
-        ["prediction"] if "prediction" in table.cells else ["label", "probabilities", "list_labels"]
-    )
-    return any(
-        cells.str.contains(rf"(?i)(?<![\w-])(?:{foreign})\b").any()
-        for _, cells in table.cells.filter(answers).items()
-    )
+    others = ["label", "probabilities", "list_labels"]
+    answers = table.cells.filter(["prediction"] if "prediction" in table.cells else others)
+    pattern = rf"(?i)(?<![\w-])(?:{foreign})\b"
+    return any(cells.str.contains(pattern).any() for _, cells in answers.items())
 
 
 def _collapsed(answers: pd.DataFrame, two_way: dict[str, str]) -> pd.DataFrame:
@@ -256,17 +238,16 @@ def label_answers(
 ) -> tuple[pd.DataFrame, list[str] | None]:
     """By line, the prediction, and perhaps the gold label and each label's score.
 
-    `order` names the labels that the numbers from 0 up stand for. If the predictions were read
-    from `label`, this also gives the unread columns, which might hold the real ones.
+    If the predictions were read from `label`, this also gives the columns that were not read.
     """
     two_way = two_way_labels(labels)
     if two_way and _is_three_way(table, labels, order):
-        coding = coding_of(LABELS, order if len(order or ()) == len(LABELS) else None)
+        coding = Coding.of(LABELS, order if len(order or ()) == len(LABELS) else None)
         rows, from_label = _answers(table, coding)
         rows = _collapsed(rows, two_way)
         note(f"{table.path}: neutral and contradiction both count as {two_way['neutral']}.")
     else:
-        coding, two_way = coding_of(labels, order), {}
+        coding, two_way = Coding.of(labels, order), {}
         rows, from_label = _answers(table, coding)
     if "gold" in table.cells:
         # In a file of three-way answers, a gold number could follow either coding.
