@@ -1,17 +1,15 @@
 """The Python interface. A mistake in the input raises `UserError`; see docs/commands.md."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, Unpack, cast
 
 from gte.audit.file_audit import audit_files
 from gte.audit.python_model import Model, ask_function
 from gte.core.errors import UserError
 from gte.core.params import parse
 from gte.data.answer_file import Predictions
-from gte.data.answers import score_column
-from gte.data.benchmark.layout import Layout
 from gte.data.conditions import EMAP, ORIGINAL, conditions, is_random, picture_files
 from gte.data.corpus.labels import spelling
 from gte.data.sampling import Sampling
@@ -52,6 +50,19 @@ class Comparison(TypedDict):
     runs: list[dict[str, Any]]
 
 
+class _Options(TypedDict, total=False):
+    """The options that choose the data, as on the command line."""
+
+    with_image: bool
+    partial: bool
+    labels: Sequence[str] | None
+    seed: int | None
+    columns: str | None
+    images: Path | str | None
+    marks: str | None
+    tolerance: float
+
+
 def load_model(
     folder: Path | str,
     *,
@@ -65,30 +76,19 @@ def load_model(
     return Predictor(Path(folder), seed, device, None if network is None else Path(network))
 
 
-def _layout(columns: str | None, images: Path | str | None) -> Layout:
-    return Layout.parse(columns, None if images is None else Path(images))
+def _selection(data: Path | str | None, split: str, options: Mapping[str, Any]) -> Selection:
+    seed = None if options.get("seed") is None else str(options["seed"])
+    return Selection(Path(data) if data else None, split, **{**options, "seed": seed})
 
 
 def score(
     predictions: Predictions,
     data: Path | str | None = None,
     split: str = "test",
-    *,
-    with_image: bool = False,
-    partial: bool = False,
-    labels: Sequence[str] | None = None,
-    seed: int | None = None,
-    columns: str | None = None,
-    images: Path | str | None = None,
-    marks: str | None = None,
-    tolerance: float = TOLERANCE,
+    **options: Unpack[_Options],
 ) -> Score:
     """`gte score`, on a file or a data frame of the same columns."""
-    path, run = Path(data) if data else None, None if seed is None else str(seed)
-    selection = Selection(
-        path, split, with_image, partial, labels, run, _layout(columns, images), marks, tolerance
-    )
-    return cast(Score, score_of(*selection.outcomes(predictions)))
+    return cast(Score, score_of(*_selection(data, split, options).outcomes(predictions)))
 
 
 def compare(
@@ -96,22 +96,10 @@ def compare(
     b: Predictions,
     data: Path | str | None = None,
     split: str = "test",
-    *,
-    with_image: bool = False,
-    partial: bool = False,
-    labels: Sequence[str] | None = None,
-    seed: int | None = None,
-    columns: str | None = None,
-    images: Path | str | None = None,
-    marks: str | None = None,
-    tolerance: float = TOLERANCE,
+    **options: Unpack[_Options],
 ) -> Comparison:
     """`gte compare`: A minus B."""
-    path, run = Path(data) if data else None, None if seed is None else str(seed)
-    selection = Selection(
-        path, split, with_image, partial, labels, run, _layout(columns, images), marks, tolerance
-    )
-    return cast(Comparison, comparison_of(*selection.outcomes(a, b)))
+    return cast(Comparison, comparison_of(*_selection(data, split, options).outcomes(a, b)))
 
 
 def _in_the_datas_spelling(labels: Sequence[str], known: Sequence[str]) -> list[str]:
@@ -157,9 +145,9 @@ def audit(
     """
     values = {"swaps": swaps, "margin": margin, "max_flips": max_flips, "seed": seed}
     values |= {} if emap_examples is None else {"emap_examples": emap_examples}
-    settings, layout = parse(AuditSettings, values, "", Path("audit()")), _layout(columns, images)
+    settings = parse(AuditSettings, values, "", Path("audit()"))
     selection = Selection(
-        Path(data), split, with_image, partial, layout=layout, tolerance=tolerance
+        Path(data), split, with_image, partial, columns=columns, images=images, tolerance=tolerance
     )
     examples = selection.source(Path(data), Sampling(limit, seed)).examples(needs_pictures=True)
     labels = getattr(model, "labels", None) if labels is None else labels
@@ -172,13 +160,9 @@ def audit(
     with TemporaryDirectory() as folder:
         files = picture_files(examples, Path(folder), with_blank=blank)
         for name, rows in planned.items():
-            is_possible = name != EMAP or (
-                score_column(examples.labels[0]) in selection.read(answers[ORIGINAL], examples).rows
-            )
-            if is_possible:
-                answers[name] = ask_function(
-                    model, rows, files, labels, examples.labels, batch_size
-                )
+            if name == EMAP and not selection.read(answers[ORIGINAL], examples).has_scores:
+                continue
+            answers[name] = ask_function(model, rows, files, labels, examples.labels, batch_size)
     original = answers.pop(ORIGINAL)
     random = [answers.pop(name) for name in list(answers) if is_random(name)]
     answers |= {} if blind is None else {"blind_twin": blind}

@@ -59,6 +59,26 @@ def test_a_question_is_right_only_under_all_of_its_rotations(gte, tmp_path):
     assert gte.json("audit", file, file)["chance"] == 0
 
 
+def test_only_groups_that_lack_no_question_are_judged(gte, tmp_path):
+    sets = [number // 2 for number in range(20)]
+    data = results(tmp_path / "data.csv", ["Yes"] * 10 + ["Yes", "No"] * 5, set=sets)
+    pd.read_csv(data).drop([1, 3]).to_csv(file := tmp_path / "r.csv", index=False)
+    options = ["--data", data, "--columns", "group=set", "--partial"]
+    assert gte.json("score", data, *options)["groups_right"] == 50
+    assert gte.json("score", file, *options)["groups_right"] == 62.5
+    for command in (["score", file], ["audit", file, file]):
+        assert gte(*command, *options) == 0
+        assert "wholly right: 62.50% of the 8 that lack no question" in gte.out
+    halves = gte.json("score", data, *options, "--by", "answer")["by"]["answer"]
+    assert "groups_right" not in halves["yes"]
+
+
+def test_one_question_is_counted_in_the_singular(gte, tmp_path):
+    file = results(tmp_path / "r.csv", category=["rare"] + ["usual"] * 19)
+    assert gte("score", file) == 0
+    assert (" 1 question\n" in gte.out, " 19 questions\n" in gte.out) == (True, True)
+
+
 def test_the_same_ids_with_other_questions_are_not_joined(gte, tmp_path):
     first = results(tmp_path / "a.csv")
     other = results(tmp_path / "b.csv", question=[f"Is there an {x}?" for x in ANIMALS[::-1]])

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from gte.audit.file_audit import audit_files
 from gte.audit.judging import Audited
@@ -13,23 +13,21 @@ from gte.core.errors import UserError
 from gte.core.files import sha256
 from gte.core.schema import SPLITS
 from gte.data.answers import quoted
-from gte.data.conditions import ROTATED
+from gte.data.conditions import ORIGINAL, ROTATED
+from gte.data.examples import counted
 from gte.data.sampling import Sampling
 from gte.data.swaps import NO_IMAGE, AuditSettings
 from gte.scoring.intervals import interval_text
 from gte.scoring.selection import Selection
-
-if TYPE_CHECKING:  # Files are audited without the models' and the plots' libraries.
-    from gte.audit.answering.ask import Answerer
 
 
 def _summary(audited: Audited) -> list[str]:
     audit, examples = audited.audit, audited.answered.examples
     lines = [audit.verdict, printable(audit.evidence), ""]
     accuracy = interval_text(audit.accuracy, audit.ci or (0, 100), signed=False)
-    lines.append(f"Accuracy is {accuracy}% on {audit.n:,} {examples.title}.")
-    if audit.groups_right is not None:
-        lines.append(f"{audit.groups_right:.2f}% of the groups are wholly right.")
+    lines.append(f"Accuracy is {accuracy}% on {counted(audit.n, examples.title)}.")
+    if groups := audited.answered.outcomes(ORIGINAL).about_groups():
+        lines.append(groups)
     lines.append("The right image gains, in points, over:")
     for name, swap in audit.swaps.items():
         gain = interval_text(swap.as_gain().gain, swap.as_gain().ci)
@@ -43,8 +41,8 @@ def _summary(audited: Audited) -> list[str]:
         lines.append(f"Loss to blind twin with a wrong image: {interval_text(harm.loss, harm.ci)}")
     if order := audit.option_order:
         lines.append(
-            f"With the options of {order.n:,} questions moved, {order.flipped:.1f}% of answers "
-            f"change, and accuracy by {interval_text(order.change, order.ci)}"
+            f"With the options of {counted(order.n, 'questions')} moved, {order.flipped:.1f}% of "
+            f"answers change, and accuracy by {interval_text(order.change, order.ci)}"
         )
     if blind := audit.blind_solved:
         rotated = any(name.startswith(ROTATED) for name in audited.answered.by_condition)
@@ -90,17 +88,15 @@ def audit_results(
         from gte.report.audit_folder import LOCAL, claim, write_audit
 
         audited.audit.setup = {"with_image": selection.with_image, "tolerance": selection.tolerance}
-        write_audit(
-            original.name, audited, claim(out, examples, sha256(original)), out / LOCAL / "cache"
-        )
+        owned = claim(out, examples, sha256(original))
+        write_audit(original.name, audited, owned, out / LOCAL / "cache")
     return _output(audited, out)
 
 
 def audit_model(
     selection: Selection,
     model: str,
-    base_url: str | None,
-    answerer: "Answerer",
+    running: Mapping[str, Any],
     settings: AuditSettings,
     limit: int | None,
     prompt: str | None,
@@ -108,9 +104,13 @@ def audit_model(
     out: Path | None,
     cache: Path | None,
 ) -> Output:
+    """`running` has the further arguments of `open_answerer`."""
+    # Files are audited without the models' and the plots' libraries.
+    from gte.audit.answering.choose import open_answerer
     from gte.audit.model_audit import ModelAudit, without_folders
     from gte.report.audit_folder import LOCAL, claim, write_audit
 
+    answerer = open_answerer(model, **running)
     if not selection.data or selection.split not in SPLITS:
         remedy = "Name the data with --data, and no split with foils."
         raise UserError("--model makes its own predictions.", remedy)
@@ -121,11 +121,10 @@ def audit_model(
     place = f"{data.name}-{examples.split}" if examples.split else data.stem
     folder = out or Path("audits", place, re.sub(r"[^\w.-]+", "-", title))
     whole_name = os.path.realpath(name) if os.path.isdir(name) else name
-    owned = claim(folder, examples, [kind, whole_name, base_url])
+    owned = claim(folder, examples, [kind, whole_name, running.get("base_url")])
     cache = cache or folder / LOCAL / "cache"
-    audited = ModelAudit(answerer, settings, cache, prompt, selection.tolerance).run(
-        source, examples, by
-    )
+    auditor = ModelAudit(answerer, settings, cache, prompt, selection.tolerance)
+    audited = auditor.run(source, examples, by)
     audited.audit.setup |= {"with_image": selection.with_image, "tolerance": selection.tolerance}
     write_audit(title, audited, owned, cache)
     return _output(audited, folder)

@@ -8,15 +8,17 @@ from gte.audit.stored_answers import side_by_side
 from gte.cli.output import Output, printable
 from gte.core.errors import UserError
 from gte.data.conditions import ORIGINAL, is_random
+from gte.data.examples import counted
 from gte.data.groups import group_masks, groups_by
 from gte.scoring.chance import failure_to_learn
 from gte.scoring.comparison import NOISE_GAINS_ON_HARD
 from gte.scoring.intervals import interval_text
 from gte.scoring.marking import Answered
 from gte.scoring.outcomes import Outcomes
-from gte.scoring.results import comparison_of, comparisons_within, image_gain_of
+from gte.scoring.results import comparison_of, image_gain_of
 from gte.scoring.seeds import scope_of, spreads_of
 from gte.scoring.selection import Selection
+from gte.scoring.significance import holm
 
 
 def _over_runs(outcomes: Outcomes) -> str:
@@ -46,7 +48,7 @@ def compare(selection: Selection, first: Path, second: Path, by: Sequence[str]) 
     examples, a, b = answered.examples, answered.outcomes("a"), answered.outcomes("b")
     result = comparison_of(a, b)
     lines = [
-        f"Accuracy (%) on {len(a):,} {examples.title}, with 95% intervals",
+        f"Accuracy (%) on {counted(len(a), examples.title)}, with 95% intervals",
         f"A  {result['a']['overall']:6.2f}  {first}{_over_runs(a)}",
         f"B  {result['b']['overall']:6.2f}  {second}{_over_runs(b)}",
         f"A - B: {_tested(result)}",
@@ -61,7 +63,10 @@ def compare(selection: Selection, first: Path, second: Path, by: Sequence[str]) 
         result["image_gain"] = _image_gain(*audits)
         lines.append(f"A's gain from the right image, minus B's: {_tested(result['image_gain'])}")
     masks = group_masks(groups_by(examples, by), a.pairs)
-    for (column, value), part in comparisons_within(a, b, masks).items():
+    parts = [comparison_of(a.where(keep), b.where(keep)) for keep in masks.values()]
+    adjusted = holm([part["p_value"] for part in parts])
+    for (column, value), part, p_holm in zip(masks, parts, adjusted, strict=True):
+        part["p_holm"] = p_holm
         result.setdefault("by", {}).setdefault(column, {})[value] = part
         title = printable(f"{column}: {value}")
         lines.append(f"{title} ({part['n']:,}): {_tested(part, 'p_holm')} after Holm's correction")

@@ -14,10 +14,10 @@ from gte.core.errors import examples as listed
 from gte.core.files import write_text
 from gte.core.schema import LABELS
 from gte.data.conditions import picture_files
-from gte.data.examples import Examples
+from gte.data.examples import Examples, counted
 from gte.data.prediction_file import two_way_labels
 from gte.report.explorer.answers import answers_page
-from gte.report.explorer.errors import SIDES, Record, as_csv, as_table, records
+from gte.report.explorer.errors import Record, as_csv, as_table, records
 from gte.report.explorer.page import write_page
 from gte.scoring.marking import Answered
 from gte.scoring.selection import Selection
@@ -47,9 +47,8 @@ def _apply(model_folder: Path, examples: Examples, selection: Selection) -> pd.D
         raise UserError(cause, "Use a blind model, such as esim.", model_folder)
     with TemporaryDirectory() as cache:
         files = picture_files(examples, Path(cache)) if model.reads_image else None
-        chances = model.on_pairs(
-            rows, (files and [files[own] for (own,) in rows["pictures"]]) or None
-        )
+        images = [files[own] for (own,) in rows["pictures"]] if files else None
+        chances = model.on_pairs(rows, images)
     frame = pd.DataFrame(chances, columns=[f"p_{label}" for label in model.labels])
     frame.attrs["source"] = str(model_folder)
     return frame.assign(pair_id=rows["pair_id"], seed=seed or "")
@@ -62,8 +61,7 @@ def _answered(selection: Selection, sources: Sequence[Path]) -> Answered:
         raise UserError("a saved model needs data to answer.", "Name it with --data.", folder)
     examples = selection.examples(*sources)
     answers = (_apply(path, examples, selection) if path.is_dir() else path for path in sources)
-    files = (selection.read(answer, examples) for answer in answers)
-    return selection.answered(examples, dict(zip(SIDES, files, strict=False)))
+    return selection.side_by_side(*answers, examples=examples)
 
 
 def _titles(sources: Sequence[Path]) -> dict[str, str]:
@@ -123,8 +121,7 @@ def errors(
 
     with TemporaryDirectory() as cache:
         files = picture_files(examples, Path(cache), may_lack=True)
-        pictures_of = dict(zip(examples.rows["image_id"], examples.rows["pictures"], strict=True))
-        named = {picture for own in pictures_of.values() for picture in own}
+        named = {picture for own in examples.pictures_of.values() for picture in own}
         if lost := len(named - files.keys()):
             counts = f"{lost:,} of {len(named):,} images"
             note(f"{examples.source}: no readable file for {counts}; see --images.")
@@ -133,13 +130,13 @@ def errors(
     lasting = {picture: str(file) for picture, file in files.items() if file.exists()}
     paths = {
         name: " + ".join(str(lasting.get(picture, name)) for picture in own)
-        for name, own in pictures_of.items()
+        for name, own in examples.pictures_of.items()
         if own and files.keys() >= set(own)
     }
     listing = records(answered, paths)
     first, is_ranked = listing[: top or None], sides[0].probabilities is not None
 
-    lines = _heading(sources, listing, f"{len(sides[0]):,} {examples.title}")
+    lines = _heading(sources, listing, counted(len(sides[0]), examples.title))
     if first:
         whose = "its" if len(sides) == 1 else "A's"
         order = f"by {whose} confidence" if is_ranked else "in the data's order (no probabilities)"

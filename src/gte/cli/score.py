@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gte.cli.output import Output, printable
+from gte.data.examples import counted
 from gte.data.groups import group_masks, groups_by
 from gte.scoring.chance import failure_to_learn
 from gte.scoring.intervals import bounds_text, estimate
@@ -26,12 +27,13 @@ def score(selection: Selection, predictions: Path, by: Sequence[str]) -> Output:
     for title, part in parts.items():
         accuracy = estimate(part.right, part.pairs)
         spread = "" if accuracy.sd is None else f" ± {accuracy.sd:.2f}"
-        figures = f"{accuracy.mean:6.2f}{spread}  {bounds_text(accuracy.ci):<17}{accuracy.n:>7,}"
-        lines.append(f"{title:<{max(map(len, parts))}} {figures} {examples.noun}")
+        figures = f"{accuracy.mean:6.2f}{spread}  {bounds_text(accuracy.ci):<17}"
+        count, noun = counted(len(part), examples.noun).split()
+        lines.append(f"{title:<{max(map(len, parts))}} {figures}{count:>7} {noun}")
     if UNPARSED in result:
         lines.append(f"Replies that name no answer, and count as wrong: {result[UNPARSED]:,}")
-    if "groups_right" in result:
-        lines.append(f"Groups that are wholly right: {result['groups_right']:.2f}")
+    if groups := outcomes.about_groups():
+        lines.append(groups)
     if result.get("f1") is not None:
         lines.append(f"{outcomes.f1_name}: {result['f1']:.2f}")
     if result.get("log_loss") is not None:

@@ -1,25 +1,16 @@
 """The commands that score and audit any model's answers, or a dataset."""
 
 import json
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option, Typer
 
-from gte.cli.options import (
-    AnySplit,
-    AsJson,
-    Columns,
-    DeviceName,
-    Images,
-    Labels,
-    Partial,
-    RunSeed,
-    ScoredSplit,
-    WithImage,
-    label_order,
-)
-from gte.cli.output import show
+from gte.cli import options
+from gte.cli.options import AsJson, Columns, Images, Labels, Partial, WithImage
+from gte.cli.output import Output, show
 from gte.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -28,9 +19,6 @@ if TYPE_CHECKING:
 
 _DATA = "a dataset's folder, or a benchmark's file"
 
-OptionalData = Annotated[
-    Path | None, Option(help=f"{_DATA}; not needed if the results hold the gold answers")
-]
 By = Annotated[list[str] | None, Option(metavar="COLUMN", help="also group by this column")]
 Swaps = Annotated[int | None, Option(min=0, metavar="N", help="random swaps; default: 5")]
 Limit = Annotated[int | None, Option(min=2, metavar="N", help="a random sample, drawn by --seed")]
@@ -60,41 +48,55 @@ def _count(meaning: str, least: int = 0) -> Any:
     return Option(min=least, metavar="N", help=meaning)
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def _refuse(options: dict[str, Any], applies_to: str) -> None:
-    for name in options:
+def _refuse(given: dict[str, Any], applies_to: str) -> None:
+    for name in given:
         raise UserError(f"--{name.replace('_', '-')} is for {applies_to}.", "Leave it out.")
 
 
 def _selection(
-    data: Path | None,
-    split: str,
-    with_image: bool,
-    partial: bool,
-    columns: str | None,
-    images: Path | None,
-    labels: str | None = None,
-    seed: str | None = None,
-    marks: str | None = None,
-    tolerance: float | None = None,
+    data: Annotated[
+        Path | None, Option(help=f"{_DATA}; not needed if the results hold the gold answers")
+    ] = None,
+    split: options.AnySplit = "test",
+    with_image: WithImage = False,
+    partial: Partial = False,
+    labels: Labels = None,
+    seed: options.RunSeed = None,
+    columns: Columns = None,
+    images: Images = None,
+    marks: Marks = None,
+    tolerance: Tolerance = None,
 ) -> "Selection":
-    from gte.data.benchmark.layout import Layout
     from gte.scoring.selection import Selection
 
-    order, layout = label_order(labels), Layout.parse(columns, images)
-    return Selection(
-        data, split, with_image, partial, order, seed, layout, marks, **_given(tolerance=tolerance)
-    )
+    order, given = options.label_order(labels), _given(marks=marks, tolerance=tolerance)
+    return Selection(data, split, with_image, partial, order, seed, columns, images, **given)
 
 
-def _settings(**options: Any) -> "AuditSettings":
+def _command_with_selection(work: Callable[..., Output]) -> None:
+    """Add a command that has the options of `_selection` in place of its first, and --json."""
+    shared = signature(_selection).parameters
+    _, *own = signature(work).parameters.values()
+
+    def command(as_json: AsJson = False, **values: Any) -> None:
+        selection = _selection(**{name: values.pop(name) for name in shared})
+        show(as_json, *work(selection, **values))
+
+    every = [*shared.values(), *own, signature(command).parameters["as_json"]]
+    by_name = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in every]
+    command.__signature__ = Signature(by_name)  # type: ignore[attr-defined]
+    app.command(work.__name__, help=work.__doc__)(command)
+
+
+def _settings(**values: Any) -> "AuditSettings":
     from gte.core.params import parse
     from gte.data.swaps import AuditSettings
 
-    return parse(AuditSettings, _given(**options), "", Path("the options"))
+    return parse(AuditSettings, _given(**values), "", Path("the options"))
 
 
 def _request_field(text: str) -> tuple[str, Any]:
@@ -107,92 +109,51 @@ def _request_field(text: str) -> tuple[str, Any]:
         raise BadParameter("write KEY=JSON, as in seed=1", param_hint="--request-field") from None
 
 
-@app.command()
+@_command_with_selection
 def score(
-    predictions: Annotated[Path, Argument(metavar="PRED")],
-    data: OptionalData = None,
-    by: By = None,
-    split: AnySplit = "test",
-    with_image: WithImage = False,
-    partial: Partial = False,
-    labels: Labels = None,
-    seed: RunSeed = None,
-    columns: Columns = None,
-    images: Images = None,
-    marks: Marks = None,
-    tolerance: Tolerance = None,
-    as_json: AsJson = False,
-) -> None:
+    selection: "Selection", predictions: Annotated[Path, Argument(metavar="PRED")], by: By = None
+) -> Output:
     """Score a prediction file."""
     from gte.cli.score import score
 
-    selection = _selection(
-        data, split, with_image, partial, columns, images, labels, seed, marks, tolerance
-    )
-    show(as_json, *score(selection, predictions, by or []))
+    return score(selection, predictions, by or [])
 
 
-@app.command()
+@_command_with_selection
 def compare(
+    selection: "Selection",
     a: Annotated[Path, Argument(metavar="A", help="a prediction file, or an audit's folder")],
     b: Annotated[Path, Argument(metavar="B", help="another")],
-    data: OptionalData = None,
     by: By = None,
-    split: AnySplit = "test",
-    with_image: WithImage = False,
-    partial: Partial = False,
-    labels: Labels = None,
-    seed: RunSeed = None,
-    columns: Columns = None,
-    images: Images = None,
-    marks: Marks = None,
-    tolerance: Tolerance = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Output:
     """Test whether A beats B."""
     from gte.cli.compare import compare
 
-    selection = _selection(
-        data, split, with_image, partial, columns, images, labels, seed, marks, tolerance
-    )
-    show(as_json, *compare(selection, a, b, by or []))
+    return compare(selection, a, b, by or [])
 
 
-@app.command()
+@_command_with_selection
 def errors(
+    selection: "Selection",
     a: Annotated[
         Path, Argument(metavar="A", help="predictions, or a model's or an audit's folder")
     ],
     b: Annotated[Path | None, Argument(metavar="B", help="another")] = None,
-    data: OptionalData = None,
-    split: AnySplit = "test",
-    with_image: WithImage = False,
-    partial: Partial = False,
-    labels: Labels = None,
-    seed: RunSeed = None,
-    columns: Columns = None,
-    images: Images = None,
-    marks: Marks = None,
-    tolerance: Tolerance = None,
     top: Annotated[int, _count("how many to print; 0 prints all")] = 20,
     csv: Annotated[Path | None, _file("a new file for the whole list")] = None,
     page: Annotated[Path | None, _folder("a new folder for an explorer page")] = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Output:
     """List A's most confident errors, or where B differs."""
     from gte.cli.errors import errors
 
-    selection = _selection(
-        data, split, with_image, partial, columns, images, labels, seed, marks, tolerance
-    )
-    show(as_json, *errors(selection, [a, b] if b else [a], top, csv, page))
+    return errors(selection, [a, b] if b else [a], top, csv, page)
 
 
 @app.command()
 def swaps(
     data: Annotated[Path, Option(help=_DATA)],
     out: Annotated[Path, _folder("a new folder for the plans")],
-    split: ScoredSplit = "test",
+    split: options.ScoredSplit = "test",
     with_image: WithImage = False,
     swaps: Swaps = None,
     emap_examples: Annotated[int | None, _count("default and least: 100")] = None,
@@ -219,31 +180,22 @@ def swaps(
     from gte.data.sampling import Sampling
 
     settings = _settings(swaps=swaps, emap_examples=emap_examples, seed=seed)
-    selection = _selection(data, split, with_image, partial, columns, images)
+    selection = _selection(data, split, with_image, partial, columns=columns, images=images)
     source = selection.source(data, Sampling(limit, settings.seed))
     further = [name for name, wanted in (("no_image", no_image), ("blank", blank)) if wanted]
     show(as_json, *write_swaps(source, settings, further, features, out))
 
 
-@app.command()
+@_command_with_selection
 def audit(
+    selection: "Selection",
     predictions: Annotated[
         Path | None, Argument(metavar="PRED", help="with each pair's own image")
     ] = None,
     swapped: Annotated[
         list[Path] | None, Argument(metavar="SWAPPED", help="under one random swap each")
     ] = None,
-    data: OptionalData = None,
     by: By = None,
-    split: AnySplit = "test",
-    with_image: WithImage = False,
-    partial: Partial = False,
-    labels: Labels = None,
-    seed: RunSeed = None,
-    columns: Columns = None,
-    images: Images = None,
-    marks: Marks = None,
-    tolerance: Tolerance = None,
     least_similar: Annotated[
         Path | None, _file("predictions with the paper's foils", "--least-similar", "--foil")
     ] = None,
@@ -281,7 +233,7 @@ def audit(
         str | None, Option(metavar="TEMPLATE", help="a template, or a file that holds one")
     ] = None,
     cache: Annotated[Path | None, _folder("of answers; default: local/cache in --out")] = None,
-    device: Annotated[DeviceName | None, Option(help="default: auto")] = None,
+    device: Annotated[options.DeviceName | None, Option(help="default: auto")] = None,
     requests: Annotated[int | None, _count("the most in flight; default: 4")] = None,
     max_tokens: Annotated[int | None, _count("the longest reply", 1)] = None,
     request_field: Annotated[
@@ -290,41 +242,30 @@ def audit(
     precision: Annotated[
         Literal["auto", "float32", "bfloat16", "float16"] | None, Option(help="of a local model")
     ] = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Output:
     """Judge whether a model uses the image."""
     from gte.cli.audit import audit_model, audit_results
 
-    selection = _selection(
-        data, split, with_image, partial, columns, images, labels, seed, marks, tolerance
-    )
     further = _given(least_similar=least_similar, most_similar=most_similar, mean=mean, emap=emap)
     further |= _given(no_image=no_image, blank=blank, reordered=reordered)
     further |= _given(blind_twin=blind_twin, shuffled_control=shuffled_control)
     running = _given(base_url=base_url, device=device, requests=requests)
     running |= _given(max_tokens=max_tokens, precision=precision)
+    seed = selection.seed if model else None  # With files, it names a run.
+    settings = _settings(swaps=swaps, seed=seed, margin=margin, max_flips=max_flips)
     if model and not predictions:
-        from gte.audit.answering.choose import open_answerer
-
-        _refuse(further | _given(labels=labels, marks=marks), "files of predictions, not --model")
-        settings = _settings(swaps=swaps, seed=seed, margin=margin, max_flips=max_flips)
-        fields = dict(map(_request_field, request_field or []))
-        answerer = open_answerer(model, **running, request_fields=fields)
-        output = audit_model(
-            selection, model, base_url, answerer, settings, limit, prompt, by or [], out, cache
-        )
-    elif predictions and not model:
+        further |= _given(labels=selection.labels, marks=selection.marks)
+        _refuse(further, "files of predictions, not --model")
+        running["request_fields"] = dict(map(_request_field, request_field or []))
+        return audit_model(selection, model, running, settings, limit, prompt, by or [], out, cache)
+    if predictions and not model:
         running |= _given(limit=limit, swaps=swaps, prompt=prompt, cache=cache)
         _refuse(running | _given(request_field=request_field or None), "--model")
-        settings = _settings(margin=margin, max_flips=max_flips)
-        output = audit_results(
+        return audit_results(
             selection, predictions, swapped or [], further, settings, by or [], out
         )
-    else:
-        raise UserError(
-            "an audit needs one source of answers.", "Name files of predictions, or a --model."
-        )
-    show(as_json, *output)
+    remedy = "Name files of predictions, or a --model."
+    raise UserError("an audit needs one source of answers.", remedy)
 
 
 @app.command()
@@ -349,18 +290,16 @@ def audit_data(
     as_json: AsJson = False,
 ) -> None:
     """Judge whether a dataset needs its images."""
-    selection = _selection(data, "test", with_image, partial, columns, images, labels)
+    selection = _selection(data, "test", with_image, partial, labels, None, columns, images)
     if audits:
         from gte.cli.benchmark import clean_benchmark
 
-        _refuse(
-            _given(selector=selector, labels=labels), "the subset that is chosen without --audits"
-        )
+        given = _given(selector=selector, labels=labels)
+        _refuse(given, "the subset that is chosen without --audits")
         show(as_json, *clean_benchmark(selection, data, [*audits, *(more_audits or [])], out))
     elif more_audits:
-        raise UserError(
-            f"{more_audits[0]} is one name too many.", "Put --audits before the audits."
-        )
+        remedy = "Put --audits before the audits."
+        raise UserError(f"{more_audits[0]} is one name too many.", remedy)
     else:
         from gte.cli.audit_data import audit_data
 

@@ -41,9 +41,8 @@ def is_random(condition: str) -> bool:
 
 
 def showing(examples: Examples, rows: pd.DataFrame, shown: "pd.Series[str]") -> pd.DataFrame:
-    pictures_of = dict(zip(examples.rows["image_id"], examples.rows["pictures"], strict=True))
     pictures = [
-        (BLANK,) * len(own) if name == BLANK else pictures_of.get(name, ())
+        (BLANK,) * len(own) if name == BLANK else examples.pictures_of.get(name, ())
         for name, own in zip(shown, rows["pictures"], strict=True)
     ]
     return with_tuples(rows.assign(shown=shown), shown_pictures=pictures)

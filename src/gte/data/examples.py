@@ -3,6 +3,7 @@
 A sentence pair and a benchmark's question are the same thing: text, pictures and a gold answer.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -65,8 +66,9 @@ def each_example(rows: pd.DataFrame) -> list[Example]:
 PictureFiles = Callable[[Iterable[str], Path], dict[str, Path]]
 
 
-def no_files(checksums: Iterable[str], folder: Path) -> dict[str, Path]:
-    return {}
+def counted(count: int, things: str) -> str:
+    """As in "1 question of quiz.json". The first word of `things` is a plural in -s."""
+    return re.sub(r"^(1 \w+)s\b", r"\1", f"{count:,} {things}")
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,12 @@ class Examples:
     # Any column of the source, as text for each of `rows`. It refuses a name that is not there.
     column: Callable[[str], "pd.Series[str]"]
     column_names: tuple[str, ...] = ()
-    picture_files: PictureFiles = no_files  # A picture that is absent gets none.
+    picture_files: PictureFiles = lambda checksums, folder: {}  # An absent picture gets none.
     are_pairs: bool = False  # sentence pairs, and not questions
     split: str | None = None
     total: int = 0  # the examples that `rows` was drawn from
     # The source's other rows, which may have an answer that is not scored: pair_id, premise,
-    # hypothesis, label, image_id, and `why`, as in "that have no gold label".
+    # hypothesis, label, image_id, perhaps group, and `why`, as in "that have no gold label".
     others: pd.DataFrame = field(default_factory=lambda: as_rows([]).assign(why=""))
     unusable: int = 0  # those of `others` that have a fault, and that --partial left out
     ids_by_position: tuple[str, ...] = ()  # of every row of a file, for lmms-eval's doc_id
@@ -111,6 +113,24 @@ class Examples:
     @property
     def has_premises(self) -> bool:
         return bool((self.rows["premise"] != "").any())
+
+    @cached_property
+    def pictures_of(self) -> dict[str, tuple[str, ...]]:
+        """By image_id."""
+        return dict(zip(self.rows["image_id"], self.rows["pictures"], strict=True))
+
+    @cached_property
+    def question_keys(self) -> "pd.Series[str]":
+        """For each of `rows`, a name that only the rotations of one question share."""
+        rotation_of = self.rows["rotation_of"]
+        return rotation_of.where(rotation_of != "", "\n" + self.rows["pair_id"])
+
+    @cached_property
+    def group_sizes(self) -> "pd.Series[int]":
+        """By group, its questions in the source, whether or not they were left out."""
+        left_out = self.others.filter(["group", "pair_id"])
+        every = pd.concat([self.rows[["group"]].assign(pair_id=self.question_keys), left_out])
+        return every.groupby("group")["pair_id"].nunique()
 
     @cached_property
     def has_picture(self) -> "pd.Series[bool]":

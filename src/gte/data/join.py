@@ -11,7 +11,7 @@ from gte.core.errors import UserError
 from gte.core.errors import examples as listed
 from gte.data.benchmark.options import letter_in
 from gte.data.corpus.gold import hypotheses_by_id, letters, refuse_shifted_ids, shifted
-from gte.data.examples import Examples, each_example, with_tuples
+from gte.data.examples import Examples, counted, each_example, with_tuples
 
 
 def _text_keys(rows: pd.DataFrame, columns: list[str]) -> list[tuple[str, ...]]:
@@ -20,9 +20,8 @@ def _text_keys(rows: pd.DataFrame, columns: list[str]) -> list[tuple[str, ...]]:
 
 def _ids_by_text(path: Path, rows: pd.DataFrame, examples: Examples) -> list[str]:
     known = pd.concat([examples.rows, examples.others])  # Scored pairs come first.
-    columns = (
-        ["premise", "hypothesis"] if examples.has_premises and "premise" in rows else ["hypothesis"]
-    )
+    by_premise = examples.has_premises and "premise" in rows
+    columns = ["premise", "hypothesis"] if by_premise else ["hypothesis"]
     if rows["shown"].any():  # It tells equal texts apart, unless the file shows foils.
         known = known.assign(shown=known["image_id"])
         with_image = [*columns, "shown"]
@@ -87,7 +86,7 @@ def _refuse_other_ids(
         elif not missing.all():
             remedies.append("Predict the missing ones, or pass --partial to score the rest.")
     if causes:
-        heading = f"the rows{run} do not match the {len(examples):,} {examples.title}."
+        heading = f"the rows{run} do not match the {counted(len(examples), examples.title)}."
         remedy = " ".join(remedies) or "Check --data and --split."
         raise UserError("\n  ".join([heading, *causes]), remedy, path)
 
@@ -162,7 +161,9 @@ def _one_run(
             "Use results for the same benchmark. Those with moved options go under --reordered."
         )
         if not is_reordered and (moved := rows["options"].astype(bool)).any():
-            cause = f"{moved.sum():,} questions have another order of options here."
+            cause = (
+                f"the options are in another order here, in {counted(moved.sum(), 'questions')}."
+            )
             raise UserError(cause, remedy, path, rows.index[moved][0])
     if "gold" in rows:
         shown = as_shown(examples, rows).set_axis(rows.index)

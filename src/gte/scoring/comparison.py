@@ -29,7 +29,7 @@ class Comparison:
         return self.difference.p_value < ALPHA
 
 
-def _check_same_pairs(first: Outcomes, *others: Outcomes) -> None:
+def check_same_pairs(first: Outcomes, *others: Outcomes) -> None:
     if any(other.pairs["pair_id"].tolist() != first.pairs["pair_id"].tolist() for other in others):
         raise ValueError("the two sides cover different pairs")
 
@@ -40,7 +40,7 @@ def compare(a: Outcomes, b: Outcomes, same_runs: bool = False) -> Comparison:
     With `same_runs`, both sides are the same checkpoints. Each is compared with itself, which the
     seed cannot bias, so the interval leaves the seed out.
     """
-    _check_same_pairs(a, b)
+    check_same_pairs(a, b)
     # Either way each run counts equally, so the means and the interval do not depend on this.
     runs = range(len(a.seeds)), range(len(b.seeds))
     in_order = same_runs or len(a.seeds) == len(b.seeds)
@@ -69,25 +69,6 @@ def stand_ins_of(swaps: Sequence[Outcomes]) -> np.ndarray | None:
     if all("shown" in swap.pairs for swap in swaps):
         return np.stack([swap.pairs["shown"].to_numpy(object, na_value="") for swap in swaps])
     return None
-
-
-def compare_picture_gains(
-    a: Outcomes, swaps_of_a: Sequence[Outcomes], b: Outcomes, swaps_of_b: Sequence[Outcomes]
-) -> Estimate:
-    """A's gain from the right picture minus B's, paired by question, for the runs that were made.
-
-    The two may have had different swaps.
-    """
-    _check_same_pairs(a, *swaps_of_a, b, *swaps_of_b)
-    count = len(swaps_of_a) + len(swaps_of_b)
-    # Weighted so that the mean over all swaps is half of the difference, which lies within ±1.
-    halves = [
-        sign * picture_gains(original, swaps).mean(1) * count / len(swaps) / 2
-        for sign, original, swaps in ((1, a, swaps_of_a), (-1, b, swaps_of_b))
-    ]
-    shown = stand_ins_of([*swaps_of_a, *swaps_of_b])
-    half = difference(np.concatenate(halves), a.pairs, shown=shown)
-    return replace(half, mean=2 * half.mean, low=2 * half.low, high=2 * half.high)
 
 
 def hurt(visual: Outcomes, blind: Outcomes) -> np.ndarray:

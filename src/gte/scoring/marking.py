@@ -1,7 +1,7 @@
 """From a model's answers to their marks, and from the table of answers to `Outcomes`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +37,7 @@ class Answered:
     examples: Examples
     answers: pd.DataFrame
     marks_from: str | None = None  # the harness's column, if the marks are not our own
+    _outcomes: dict[str, Outcomes] = field(default_factory=dict, init=False)  # those worked out
 
     @cached_property
     def by_condition(self) -> dict[str, pd.DataFrame]:
@@ -80,9 +81,15 @@ class Answered:
         return answers.assign(prediction=letters)
 
     def outcomes(self, condition: str) -> Outcomes:
+        if condition not in self._outcomes:
+            answers = self._under_first_letters(self.by_condition[condition])
+            self._outcomes[condition] = self._as_outcomes(answers)
+        return self._outcomes[condition]
+
+    def _as_outcomes(self, answers: pd.DataFrame) -> Outcomes:
         """The rotations of a question count as one, which is right only if all of them are."""
-        answers = self._under_first_letters(self.by_condition[condition])
-        rows = self.examples.rows[self.examples.rows["pair_id"].isin(answers["pair_id"])]
+        is_answered = self.examples.rows["pair_id"].isin(answers["pair_id"])
+        rows, question = self.examples.rows[is_answered], self.examples.question_keys[is_answered]
         by_seed = {seed: run.set_index("pair_id") for seed, run in answers.groupby("seed")}
         seeds = in_seed_order(by_seed)
         runs = [by_seed[seed].reindex(rows["pair_id"]) for seed in seeds]
@@ -91,7 +98,6 @@ class Answered:
         )
         marks = np.stack([run["mark"].to_numpy(float) for run in runs])
 
-        question = rows["rotation_of"].where(rows["rotation_of"] != "", "\n" + rows["pair_id"])
         lowest = pd.DataFrame(marks.T).groupby(question.to_numpy()).transform("min").to_numpy().T
         predicted[lowest < marks] = len(self._predictions) - 1
 
@@ -99,6 +105,7 @@ class Answered:
         sentences = rows["premise"].where(rows["premise"] != "", rows["hypothesis"])
         unknown = "?" + (sentences if self.examples.are_pairs else question)
         rows = rows.assign(image_id=rows["image_id"].where(rows["image_id"] != "", unknown))
+        rows = rows.assign(group_size=rows["group"].map(self.examples.group_sizes))
         if (runs[0]["shown"] != "").any():
             rows = rows.assign(shown=runs[0]["shown"].to_numpy())
         is_whole = bool(np.isin(lowest, (0, 1)).all())

@@ -23,8 +23,8 @@ def in_seed_order(seeds: Iterable[object]) -> list[str]:
 
 @dataclass(frozen=True)
 class Outcomes:
-    # pair_id, label and image_id. Perhaps also an example's `choices`, `pictures` and `group`; the
-    # image that was `shown`; and a `stratum`, whose share a sample was drawn to keep.
+    # pair_id, label and image_id. Perhaps also an example's `choices`, `pictures`, `group` and
+    # `group_size`; the image `shown`; and a `stratum`, whose share a sample was drawn to keep.
     pairs: pd.DataFrame
     predicted: np.ndarray  # [runs, pairs], positions in `labels`; open answers come after those
     seeds: tuple[str, ...]  # names the runs
@@ -44,11 +44,8 @@ class Outcomes:
     def gold(self) -> np.ndarray:
         """Positions in `labels`, and -1 for an open question, whatever its answer is."""
         gold = codes(self.pairs["label"], self.labels)
-        return (
-            np.where(self.pairs["choices"].astype(bool), gold, -1)
-            if "choices" in self.pairs
-            else gold
-        )
+        is_closed = self.pairs["choices"].astype(bool) if "choices" in self.pairs else True
+        return np.where(is_closed, gold, -1)
 
     @cached_property
     def right(self) -> np.ndarray:
@@ -95,12 +92,25 @@ class Outcomes:
             scores["groups_right"] = groups_right
         return scores
 
+    @cached_property
+    def _whole_groups(self) -> np.ndarray:
+        """[groups, runs]: the lowest mark in each group of which no question is left out."""
+        groups = self.pairs.reindex(columns=["group"], fill_value="")["group"]
+        sizes = groups.map(groups.value_counts())
+        is_whole = ((groups != "") & (sizes == self.pairs.get("group_size", sizes))).to_numpy()
+        marks = pd.DataFrame(self.right.T[is_whole])
+        return marks.groupby(groups.to_numpy()[is_whole]).min().to_numpy()
+
     def groups_right(self) -> float | None:
-        """The percentage of groups in which every answer has full marks, if there are groups."""
-        if "group" not in self.pairs or (self.pairs["group"] == "").all():
+        """The percentage of whole groups in which every answer has full marks, if there are any."""
+        lowest = self._whole_groups
+        return round(100 * float((lowest == 1).mean()), 4) if len(lowest) else None
+
+    def about_groups(self) -> str | None:
+        if (share := self.groups_right()) is None:
             return None
-        lowest = pd.DataFrame(self.right.T).groupby(self.pairs["group"].to_numpy()).min()
-        return round(100 * float((lowest.drop("", errors="ignore").to_numpy() == 1).mean()), 4)
+        count = len(self._whole_groups)
+        return f"Groups that are wholly right: {share:.2f}% of the {count:,} that lack no question"
 
     @property
     def f1_name(self) -> str:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +18,7 @@ from gte.data.benchmark.reader import read_cells
 from gte.data.column_names import OWN_IMAGE
 from gte.data.conditions import REORDERED
 from gte.data.corpus.labels import spelling
-from gte.data.examples import Examples, each_example
+from gte.data.examples import Examples, counted, each_example
 from gte.data.join import as_shown, join
 from gte.data.sampling import Sampling
 from gte.data.sources import Source
@@ -30,35 +31,29 @@ _FAILED_CALL = re.compile(r"(?i)\W*($|failed\b|error\b)")
 
 
 def _with_own_marks(
-    file: AnswerFile, theirs: "pd.Series[float]", rows: pd.DataFrame
+    rows: pd.DataFrame, marks: "pd.Series[float]", file: AnswerFile
 ) -> pd.DataFrame:
     """A harness's marks in place of ours. A reply that it could judge is an answer."""
-    differing = int(((rows["mark"] - theirs).abs() > 1e-6).sum())
-    said = (
-        f"{file.path}: the marks are its own, from {file.marks_from}: {100 * theirs.mean():.2f}%."
-    )
-    if rows["reply"].fillna("").any():
+    said = f"{file.path}: the marks are its own, from {file.marks_from}: {marks.mean():.2%}."
+    if has_replies := rows["reply"].fillna("").any():
+        differing = ((rows["mark"] - marks).abs() > 1e-6).sum()
         said += (
-            f" Our reading of the replies gives {100 * rows['mark'].mean():.2f}%, and differs on "
+            f" Our reading of the replies gives {rows['mark'].mean():.2%}, and differs on "
             f"{differing:,} of {len(rows):,}; --marks {OUR_READING} takes that."
         )
     note(said)
-    has_replies, predictions = rows["reply"].fillna("").any(), []
-    for reply, ours, mark in zip(rows["reply"], rows["prediction"], theirs, strict=True):
+    predictions = []
+    for reply, ours, mark in zip(rows["reply"], rows["prediction"], marks, strict=True):
         is_failure = has_replies and not mark and (_FAILED_CALL.match(reply) or declines(reply))
         predictions.append(ours or ("" if is_failure else f"(marked {mark:g})"))
-    return rows.assign(prediction=predictions, mark=theirs)
+    return rows.assign(prediction=predictions, mark=marks)
 
 
 def _in_every_condition(examples: Examples, answers: pd.DataFrame) -> "pd.Series[str]":
     """The ids that every file answers, without any question that lacks one of its rotations."""
-    rows = examples.rows
-    counts = answers.groupby("pair_id")["condition"].nunique()
-    is_answered = rows["pair_id"].map(counts) == answers["condition"].nunique()
-    is_whole = is_answered.groupby(rows["rotation_of"]).transform("all") | (
-        rows["rotation_of"] == ""
-    )
-    return rows["pair_id"][is_answered & is_whole]
+    ids, counts = examples.rows["pair_id"], answers.groupby("pair_id")["condition"].nunique()
+    is_answered = ids.map(counts) == answers["condition"].nunique()
+    return ids[is_answered.groupby(examples.question_keys).transform("all")]
 
 
 @dataclass(frozen=True)
@@ -71,9 +66,14 @@ class Selection:
     partial: bool = False
     labels: Sequence[str] | None = None  # what the numbers from 0 up stand for
     seed: str | None = None
-    layout: Layout = field(default_factory=Layout)
+    columns: str | None = None
+    images: Path | str | None = None
     marks: str | None = None  # a column, or OUR_READING; by default a harness's own, if it has any
     tolerance: float = TOLERANCE
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.parse(self.columns, None if self.images is None else Path(self.images))
 
     def source(self, data: Path, sampling: Sampling = Sampling()) -> Source:
         layout = self.layout
@@ -103,9 +103,8 @@ class Selection:
         return examples
 
     def read(self, source: Predictions, examples: Examples, split: str | None = None) -> AnswerFile:
-        order = (
-            examples.numbering if self.labels is None else [spelling(str(x)) for x in self.labels]
-        )
+        labels = self.labels
+        order = examples.numbering if labels is None else [spelling(str(x)) for x in labels]
         file = read_answer_file(
             source, examples, split or self.split, order, self.layout, self.marks, self.partial
         )
@@ -128,10 +127,8 @@ class Selection:
         if self.partial and not self.data and "pair_id" in given:  # The first file may be short.
             is_known = given["pair_id"].isin(examples.ids_by_position)
             if is_known.any() and not is_known.all():
-                note(
-                    f"{file.path}: leaving out {(~is_known).sum():,} rows not in {examples.source}."
-                )
-                given = given[is_known]
+                given, count = given[is_known], (~is_known).sum()
+                note(f"{file.path}: leaving out {count:,} rows not in {examples.source}.")
         joined = join(file.path, given, examples, self.partial, is_reordered)
         rows, shown = as_answers(joined), as_shown(examples, joined)
         if "reply" in joined:
@@ -153,7 +150,7 @@ class Selection:
                 file.path,
             )
         if by_own_marks:
-            rows = _with_own_marks(file, joined["mark"], rows)
+            rows = _with_own_marks(rows, joined["mark"], file)
         if len(unread := rows[rows["prediction"] == ""]):
             note(f"{file.path}: {len(unread):,} replies name no answer: {quoted(unread)}.")
         return rows
@@ -172,16 +169,16 @@ class Selection:
         if common.empty:
             raise UserError("the files have no example in common.", "Predict the same in each.")
         if answers["pair_id"].nunique() > len(common):
-            note(f"Using the {len(common):,} {examples.noun} that every file predicts in full.")
+            kept = counted(len(common), examples.noun)
+            note(f"Using the {kept} that every file predicts in full.")
         is_unmoved = (answers["condition"] == REORDERED) & ~answers["options"].astype(bool)
         answers = answers[answers["pair_id"].isin(common) & ~is_unmoved]
-        return Answered(
-            examples, answers, None if unmarked else next(iter(files.values())).marks_from
-        )
+        marks_from = None if unmarked else next(iter(files.values())).marks_from
+        return Answered(examples, answers, marks_from)
 
-    def side_by_side(self, *sources: Predictions) -> Answered:
+    def side_by_side(self, *sources: Predictions, examples: Examples | None = None) -> Answered:
         """Their conditions are a and b."""
-        examples = self.examples(*sources)
+        examples = examples or self.examples(*sources)
         files = (self.read(source, examples) for source in sources)
         return self.answered(examples, dict(zip("ab", files, strict=False)))
 

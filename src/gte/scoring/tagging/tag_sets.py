@@ -42,11 +42,7 @@ class TagSets:
         if source.is_dir():
             return cls.gather(source, pairs, None)
         parses = [side + kind for side in ("premise", "hypothesis") for kind in ("_tree", "_parse")]
-        place, pairs = (
-            wordnet_folder(None, source.parent),
-            pairs.assign(**dict.fromkeys(parses, "")),
-        )
-        return cls(tag_pairs(pairs, WordNet(place) if place else None), None, None)
+        return cls(tag_pairs(pairs.assign(**dict.fromkeys(parses, "")), None), None, None)
 
     def remarks(self) -> list[str]:
         """What someone who wants the tables of tags should know."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from gte.core.errors import UserError, examples
 from gte.core.files import write_text
@@ -112,10 +113,6 @@ def read_tags(path: Path, names: Iterable[str], known_pairs: Collection[str]) ->
     return Tags(path.name, of_pair, sha256=checksum(path))
 
 
-def _quoted(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"' if re.search(r'["\t\n]', cell) else cell
-
-
 def write_tags(of_pair: Mapping[str, Iterable[str]], path: Path) -> None:
-    rows = (f"{_quoted(pair)}\t{','.join(tags)}\n" for pair, tags in of_pair.items())
-    write_text(path, "pairID\ttags\n" + "".join(rows))
+    table = pd.DataFrame({"pairID": list(of_pair), "tags": map(",".join, of_pair.values())})
+    write_text(path, table.to_csv(sep="\t", index=False, lineterminator="\n"))
