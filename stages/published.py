@@ -10,10 +10,9 @@ from gte.core.params import Params
 from gte.report.page import write_report
 from gte.report.paper import paper_tables
 from gte.report.plots import write_plots
-from gte.report.published.comparison import tally, write_comparison
+from gte.report.published.comparison import tagger_table, tally, write_comparison
 from gte.report.published.printed import Printed, check_print
 from gte.report.published.study import Sources, describe_published, load_published, read_snli
-from gte.report.published.tagging import tagger_table
 from gte.scoring.tagging.wordnet import wordnet_folder
 
 

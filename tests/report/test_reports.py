@@ -20,6 +20,7 @@ from gte.core.stored.task import Task
 from gte.data.swaps import AuditSettings
 from gte.report import escape
 from gte.report.audit_tables import audit_tables
+from gte.report.blind_page import headline
 from gte.report.findings import findings, next_steps
 from gte.report.page import write_report
 from gte.report.paper import paper_tables
@@ -268,7 +269,8 @@ def test_a_table_without_its_input_says_what_is_missing(study, tmp_path):
     for table in paper_tables(bare):
         assert any(note.startswith("Missing: ") for note in table.notes), table.name
         if table.name not in ("table01", "table03", "table04"):
-            cells = (cell for panel in table.panels for row in panel.rows for cell in row.cells)
+            entries = (entry for panel in table.panels for row in panel.rows for entry in row)
+            cells = (entry for entry in entries if not isinstance(entry, str))
             assert all(cell.value is None for cell in cells), table.name
     write_plots(bare, tmp_path / "plots")
     write_report(bare, RUN, tmp_path)
@@ -351,3 +353,10 @@ def test_a_loss_with_no_image_is_not_offered_as_the_images_help(study):
     swaps = audits["v_lstm"].swaps
     swaps["no_image"] = swaps["least_similar"]
     assert warns(audits)
+
+
+@pytest.mark.parametrize(("count", "words"), [(1, "1 question of"), (1000, "1,000 questions of")])
+def test_a_count_agrees_with_its_noun(count, words):
+    assert words in headline(
+        {"n": count, "blind_solved": 0, "kept": count, "solved_by": {}}, "quiz"
+    )

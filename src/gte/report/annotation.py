@@ -13,7 +13,7 @@ from gte.core.files import write_text
 from gte.data.column_names import PAIR_ID
 from gte.data.corpus.gold import refuse_shifted_ids
 from gte.data.tables.tables import read_table
-from gte.report import escape
+from gte.report.escape import from_spreadsheet
 from gte.report.render import csv_text
 from gte.scoring.tagging.agreement import agreement
 from gte.scoring.tagging.tags import (
@@ -38,7 +38,7 @@ def write_sheet(pairs: pd.DataFrame, images: Mapping[str, Path], path: Path) -> 
     """No prediction is on the sheet, so that none sways an annotator."""
     shown = pairs.assign(image=[str(images.get(name, f"{name}.jpg")) for name in pairs["image_id"]])
     columns = ["pair_id", "image", "premise", "hypothesis", "label"]
-    rows = ([*map(escape.spreadsheet, row), "", "", ""] for row in shown[columns].to_numpy())
+    rows = ([*row, "", "", ""] for row in shown[columns].to_numpy())
     # Excel reads a CSV as UTF-8 only after a byte order mark.
     write_text(path, "\ufeff" + csv_text([[*columns, *_TO_FILL, "tags"], *rows]))
 
@@ -50,7 +50,7 @@ def read_filled_sheet(
     sheet = read_table(path, columns)
     sheet.require("pair_id", *_TO_FILL, "tags")
     cells = sheet.cells
-    ids = cells["pair_id"].map(escape.from_spreadsheet)
+    ids = cells["pair_id"].map(from_spreadsheet)
     sheet.refuse(
         ~ids.isin(list(known_pairs)), "pair_id", "pair {} is not in the dataset.", "Check --data."
     )

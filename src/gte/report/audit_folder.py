@@ -15,7 +15,6 @@ from gte.data.conditions import ORIGINAL, is_random, picture_files
 from gte.data.examples import Examples, each_example
 from gte.data.join import as_shown
 from gte.data.swaps import BLANK, NO_IMAGE
-from gte.report import escape
 from gte.report.explorer.answers import answers_page
 from gte.report.explorer.page import Page, write_page
 from gte.report.method import data_words
@@ -99,7 +98,6 @@ def write_audit(model: str, audited: Audited, owned: OwnedFiles, cache: Path) ->
     with owned.replaced() as folder:
         write_audits(folder / "audit.json", {model: audit})
         write_report(model, audit, list(audited.groups.columns), folder)
-        rows = (map(escape.spreadsheet, row) for row in _records(audited))
-        write_text(folder / _RECORDS, csv_text(rows))
+        write_text(folder / _RECORDS, csv_text(_records(audited)))
         write_answers(audited, files, folder)
         write_page(_page(model, audited, files), folder / _EXPLORER)

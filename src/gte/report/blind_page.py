@@ -5,8 +5,9 @@ from typing import Any
 
 from gte.audit.dataset.blind_questions import BlindQuestions
 from gte.data.examples import Examples, each_example
-from gte.report import escape
-from gte.report.render import csv_text, markdown_grid
+from gte.report.escape import markdown
+from gte.report.render import csv_text, markdown_grid, paragraphs
+from gte.report.table import counted
 from gte.scoring.intervals import interval_text
 
 FLATTERS = (
@@ -23,13 +24,13 @@ def questions_table(examples: Examples, blind: BlindQuestions) -> str:
         solved = [bool(blind.solved.at[example.pair_id, model]) for model in blind.answers]
         flags = (str(flag).lower() for flag in (*solved, not all(solved)))
         rows.append([example.pair_id, example.with_options, example.label, *flags])
-    return csv_text(map(escape.spreadsheet, row) for row in rows)
+    return csv_text(rows)
 
 
 def headline(result: dict[str, Any], data: str) -> str:
     solved_by = "; ".join(f"{model} solves {n:,}" for model, n in result["solved_by"].items())
     return (
-        f"Of {result['n']:,} questions of {data}, every model here solves "
+        f"Of {counted(result['n'], 'questions')} of {data}, every model here solves "
         f"{result['blind_solved']:,} with no picture, which leaves {result['kept']:,}. "
         f"({solved_by}.)"
     )
@@ -48,12 +49,12 @@ def blind_page(result: dict[str, Any], data: str, remarks: Sequence[str]) -> str
                 [model, _SETS[name], f"{own['n']:,}", accuracy, str(own.get("rank", "")), *gains]
             )
     parts = [
-        f"# Which questions of {escape.markdown(data)} need no picture?",
-        escape.markdown(headline(result, data)),
+        f"# Which questions of {markdown(data)} need no picture?",
+        markdown(headline(result, data)),
         markdown_grid(rows, [True, True, *[False] * 5]),
         "Accuracy is with the right picture, and brackets hold 95% intervals. A lettered question "
         "counts as solved blind only if it is right under every rotation of its options.",
         FLATTERS if len(result["models"]) > 1 else f"{FLATTERS} Here there is no other model.",
-        *map(escape.markdown, remarks),
+        *map(markdown, remarks),
     ]
-    return "\n\n".join(parts) + "\n"
+    return paragraphs(parts)

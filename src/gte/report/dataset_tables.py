@@ -9,20 +9,7 @@ from gte.audit.study import Study
 from gte.report.escape import markdown
 from gte.report.gaps import INTERVALS
 from gte.report.leaderboard import dev_accuracy
-from gte.report.table import (
-    BLANK,
-    Cell,
-    Panel,
-    Row,
-    Table,
-    accuracy_cell,
-    count_cell,
-    estimate_cell,
-    p_cell,
-    plain_columns,
-    title_of,
-    with_interval,
-)
+from gte.report.table import BLANK, Cell, Panel, Row, Table, title_of
 from gte.scoring.comparison import compare
 from gte.scoring.outcomes import Outcomes
 
@@ -37,19 +24,15 @@ def scored(study: Study, models: Iterable[str]) -> Models:
     }
 
 
-def _percent_cell(value: float | None) -> Cell:
-    return BLANK if value is None else Cell(f"{value:.1f}", value)
-
-
 def _blind(audit: DatasetAudit, study_blind: Models) -> Table:
     def row(title: str, test: Outcomes, is_check: bool) -> Row:
-        gain = estimate_cell(compare(test, audit.commonest).difference)
-        on_subset = accuracy_cell(test.where(audit.subset.keep)) if is_check else BLANK
-        return Row([title], list(map(with_interval, (accuracy_cell(test), gain, on_subset))))
+        gain = Cell.estimate(compare(test, audit.commonest).difference)
+        on_subset = Cell.accuracy(test.where(audit.subset.keep)) if is_check else BLANK
+        return [title, *map(Cell.with_interval, (Cell.accuracy(test), gain, on_subset))]
 
-    rows = [
-        Row(["Chance"], [_percent_cell(100 / len(audit.commonest.labels)), BLANK, BLANK]),
-        Row(["Commonest label"], [with_interval(accuracy_cell(audit.commonest)), BLANK, BLANK]),
+    rows: list[Row] = [
+        ["Chance", Cell.percent(100 / len(audit.commonest.labels)), BLANK, BLANK],
+        ["Commonest label", Cell.accuracy(audit.commonest).with_interval(), BLANK, BLANK],
         *(row(title, model.test, False) for title, model in audit.blind.items()),
         row(CHECKER, audit.subset.check, True),
         *(row(title, model.test, True) for title, model in study_blind.items()),
@@ -67,26 +50,17 @@ def _blind(audit: DatasetAudit, study_blind: Models) -> Table:
             f"On the subset's {audit.subset.keep.sum():,} pairs, set accuracies against "
             f"{audit.subset.level:.1f}%, the most that the choosing model's opinion can give."
         )
-    panel = Panel("", ["Model"], plain_columns("Test", "Over commonest", "Subset"), rows)
+    panel = Panel(["Model", "Test", "Over commonest", "Subset"], rows)
     return Table("blind_models", "Accuracy (%) without the image.", [panel], [" ".join(notes)])
 
 
 def _words(audit: DatasetAudit) -> Table:
-    rows = [
-        Row(
-            [label, word.word],
-            [
-                _percent_cell(word.usual_share),
-                count_cell(word.pairs),
-                _percent_cell(word.share),
-                p_cell(word.p_holm),
-                count_cell(word.test_pairs),
-                _percent_cell(word.test_share),
-            ],
-        )
-        for label, words in strongest_words(audit, _WORDS_A_LABEL).items()
-        for word in words
-    ]
+    rows: list[Row] = []
+    for label, words in strongest_words(audit, _WORDS_A_LABEL).items():
+        for word in words:
+            train = Cell.percent(word.usual_share), Cell.count(word.pairs), Cell.percent(word.share)
+            test = Cell.count(word.test_pairs), Cell.percent(word.test_share)
+            rows.append([label, word.word, *train, Cell.p(word.p_holm), *test])
     columns = [("Train", name) for name in ("usual (%)", "pairs", "label (%)", "Holm")]
     columns += [("Test", "pairs"), ("Test", "label (%)")]
     caption = (
@@ -97,20 +71,17 @@ def _words(audit: DatasetAudit) -> Table:
         f"Holm corrects for every label with each of the {audit.giveaways.words_tested:,} words "
         f"that {FEWEST_PAIRS} training pairs or more hold. Test had no part in finding the words."
     )
-    panels = [Panel("", ["Label", "Word"], columns, rows)] if rows else []
+    panels = [Panel(["Label", "Word", *columns], rows)] if rows else []
     notes = [note] if rows else ["No word is shown to point to a label.", note]
     return Table("giveaway_words", caption, panels, notes)
 
 
 def _shared(audit: DatasetAudit) -> Table:
-    rows = [
-        Row(
-            [overlap.what.capitalize(), f"{overlap.first} and {overlap.second}"],
-            [count_cell(overlap.distinct), count_cell(overlap.pairs)],
-        )
-        for overlap in audit.shared
-    ]
-    panel = Panel("", ["What", "Splits"], plain_columns("Shared", "Pairs"), rows)
+    rows: list[Row] = []
+    for overlap in audit.shared:
+        counts = Cell.count(overlap.distinct), Cell.count(overlap.pairs)
+        rows.append([overlap.what.capitalize(), f"{overlap.first} and {overlap.second}", *counts])
+    panel = Panel(["What", "Splits", "Shared", "Pairs"], rows)
     caption = "What two splits share, and the pairs of the second that this concerns."
     return Table("shared_inputs", caption, [panel], ["Sentences match whatever their case."])
 

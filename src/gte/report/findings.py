@@ -1,13 +1,12 @@
 """A report's first screen: whether the image helps, how sure that is, and what to try next."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from gte.audit.study import Study
 from gte.audit.verdict import USES, conclusion
 from gte.report.escape import markdown
-from gte.report.gaps import on_test, scope_note
-from gte.report.leaderboard import dev_accuracy
+from gte.report.gaps import scope_note
+from gte.report.leaderboard import ranked
 from gte.report.paper import VISUAL
 from gte.report.table import p_claim, title_of
 from gte.scoring.chance import failure_to_learn
@@ -24,26 +23,19 @@ def _failure(study: Study, model: str) -> str | None:
     return failure_to_learn(study.outcomes[model]["test"])
 
 
-def featured(study: Study) -> list[str]:
+def _featured(study: Study) -> list[str]:
     """The visual model that is best on dev, with and without the premise; else the paper's."""
-    if not any(study.get(model, "dev") for model in study.visual):
+    if not study.runs(study.visual, "dev"):
         return [model for model in VISUAL if model in study.visual]
-    with_premise = [model for model in study.visual if model not in study.premise_free]
-    without = [model for model in study.visual if model in study.premise_free]
-    return [max(kind, key=partial(dev_accuracy, study)) for kind in (with_premise, without) if kind]
+    visual = [model for model in ranked(study) if model in study.visual]
+    with_premise = [model for model in visual if model not in study.premise_free]
+    without = [model for model in visual if model in study.premise_free]
+    return with_premise[:1] + without[:1]
 
 
 def _gain(comparison: Comparison) -> str:
     gain = comparison.difference
     return f"{interval_text(gain.mean, gain.ci)}, {p_claim(gain.p_value)}"
-
-
-def _gain_on_part(comparison: Comparison) -> str:
-    return (
-        _gain(comparison)
-        if comparison.is_clear
-        else f"{_gain(comparison)}, which is no clear difference"
-    )
 
 
 def _answer(study: Study, model: str, comparison: Comparison) -> str:
@@ -52,22 +44,25 @@ def _answer(study: Study, model: str, comparison: Comparison) -> str:
     if not comparison.is_clear:
         return "No clear difference."
     answer = "The image helps" if comparison.difference.mean > 0 else "It does worse with the image"
-    if 1 in study.runs([model, study.twins[model]]):
-        return f"{answer}, in this one run."
-    return f"{answer}."
+    is_one_run = 1 in study.runs([model, study.twins[model]])
+    return f"{answer}, in this one run." if is_one_run else f"{answer}."
 
 
 def _gains_on_parts(study: Study, model: str) -> Iterator[str]:
+    def gain_on(part: str, comparison: Comparison) -> str:
+        doubt = "" if comparison.is_clear else ", which is no clear difference"
+        return f"On {part}: {_gain(comparison)}{doubt}."
+
     own, twin = (study.outcomes[name]["test"] for name in (model, study.twins[model]))
     if (hard := study.get(model, "hard")) and (blind := study.twin_on(model, "hard")):
         comparison = compare(hard, blind)
         one_run = ", one run" if comparison.difference.runs < len(own.seeds) else ""
-        yield f"On the hard split{one_run}: {_gain_on_part(comparison)}."
+        yield gain_on(f"the hard split{one_run}", comparison)
     parts = study.by_familiarity()
     if len(parts) == 2:
         seen, unseen = (compare(own.where(keep), twin.where(keep)) for keep in parts.values())
-        yield f"On images seen in training: {_gain_on_part(seen)}."
-        yield f"On unseen images: {_gain_on_part(unseen)}."
+        yield gain_on("images seen in training", seen)
+        yield gain_on("unseen images", unseen)
     elif "seen" in parts:
         yield "Every test image was seen in training, so this says nothing of new ones."
 
@@ -93,29 +88,25 @@ def _looks(study: Study, model: str) -> Iterator[str]:
 
 
 def _finding(study: Study, model: str) -> str:
-    name, own, twin = _name(model), study.outcomes[model]["test"], study.twins.get(model)
+    name, own, twin = _name(model), study.outcomes[model]["test"], study.twins.get(model, "")
+    blind = study.get(twin, "test")
     if failure := _failure(study, model):
-        line = f"- **{name}: Cannot tell.** It {markdown(failure)}."
-        if twin:
-            line += f" Against {_name(twin)}: {_gain(compare(own, study.outcomes[twin]['test']))}."
-        return line
+        against = f" Against {_name(twin)}: {_gain(compare(own, blind))}." if blind else ""
+        return f"- **{name}: Cannot tell.** It {markdown(failure)}.{against}"
     scores = f"It scores {100 * own.right.mean():.1f}% on test"
-    details = list(_looks(study, model))
-    if twin is None:
-        head = f"Cannot tell.** {scores}, but its blind twin is missing."
-    else:
-        blind = study.outcomes[twin]["test"]
+    lines = [f"- **{name}: Cannot tell.** {scores}, but its blind twin is missing."]
+    if blind:
         comparison = compare(own, blind)
-        head = (
-            f"{_answer(study, model, comparison)}** {scores}, and {_name(twin)} "
-            f"{100 * blind.right.mean():.1f}%. The gain is {_gain(comparison)}."
-        )
-        details = [*_gains_on_parts(study, model), *details]
-    return "\n  - ".join([f"- **{name}: {head}", *details])
+        lines = [
+            f"- **{name}: {_answer(study, model, comparison)}** {scores}, and {_name(twin)} "
+            f"{100 * blind.right.mean():.1f}%. The gain is {_gain(comparison)}.",
+            *_gains_on_parts(study, model),
+        ]
+    return "\n  - ".join([*lines, *_looks(study, model)])
 
 
 def _best_of_all(study: Study) -> Iterator[str]:
-    best = max(study.outcomes, key=partial(dev_accuracy, study))
+    best = ranked(study)[0]
     if study.get(best, "dev") and best not in study.visual:
         accuracy = 100 * study.outcomes[best]["test"].right.mean()
         result = markdown(_failure(study, best) or f"scores {accuracy:.1f}% on test")
@@ -126,7 +117,7 @@ def _best_of_all(study: Study) -> Iterator[str]:
 def _how_sure(study: Study, models: list[str]) -> str:
     compared = [*models, *(study.twins[model] for model in models if model in study.twins)]
     sentences = ["Gains are in points of accuracy, and brackets hold 95% intervals."]
-    sentences.append(scope_note(study, on_test(compared)))
+    sentences.append(scope_note(study, compared))
     if any("random" in audit.swaps for audit in study.audits.values()):
         sentences.append(RUNS_AT_HAND)
     if not study.get(models[0], "dev"):
@@ -149,7 +140,7 @@ def _is_helped(study: Study, model: str) -> bool:
 
 def next_steps(study: Study, preset: str) -> list[str]:
     """Markdown, the most promising first."""
-    models, steps = featured(study), []
+    models, steps = _featured(study), []
     failing = [model for model in models or study.outcomes if _failure(study, model)]
     for model in (model for model in models if model in study.missing_twins):
         twin = study.missing_twins[model]
@@ -180,7 +171,7 @@ def findings(study: Study) -> list[str]:
     """Markdown paragraphs."""
     if not study.outcomes:
         return ["No model ran."]
-    if not (models := featured(study)):
+    if not (models := _featured(study)):
         blind = ["No model that ran reads the image."] if study.has_images else []
         return [*blind, *_best_of_all(study)]
     return [

@@ -1,6 +1,6 @@
 """Notes on what a table lacks, and on what its intervals cover."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from gte.audit.study import Study
 from gte.report.table import title_of
@@ -19,17 +19,6 @@ def left_out(study: Study, models: Iterable[str]) -> list[str]:
     return [f"Left out, because {why}: {', '.join(titles)}." for why, titles in titles_of.items()]
 
 
-def missing(study: Study, wanted: Sequence[tuple[str, str]]) -> list[str]:
-    """What a table of these models and splits lacks. It names no model that was not asked for."""
-    if study.pairs["hard"].empty and all(split.startswith("hard") for _, split in wanted):
-        return ["Missing: a hard split."]
-    notes = left_out(study, (model for model, _ in wanted))
-    ran = [(model, split) for model, split in wanted if model in study.outcomes]
-    if absent := [f"{title_of(m)} on {split}" for m, split in ran if not study.get(m, split)]:
-        notes.append(f"Missing: predictions of {', '.join(absent)}.")
-    return notes if ran or notes else ["Missing: this table's models, of which none ran."]
-
-
 def twin_notes(study: Study) -> list[str]:
     """Where a gain is missing, or is not the image's alone."""
     notes = []
@@ -46,16 +35,10 @@ def twin_notes(study: Study) -> list[str]:
 
 def hard_notes(study: Study, models: Iterable[str]) -> list[str]:
     """For a table that sets a hypothesis-only model's accuracy on hard beside others'."""
-    if any(model in study.hard_from and study.get(model, "hard") for model in models):
-        return [NOISE_GAINS_ON_HARD]
-    return []
+    shown = any(model in study.hard_from and study.get(model, "hard") for model in models)
+    return [NOISE_GAINS_ON_HARD] if shown else []
 
 
-def scope_note(study: Study, wanted: Iterable[tuple[str, str]]) -> str:
-    """Whether the results on these models and splits are about checkpoints or architectures."""
-    shown = (study.get(model, split) for model, split in wanted)
-    return scope_of(*(len(outcomes.seeds) for outcomes in shown if outcomes))
-
-
-def on_test(models: Iterable[str]) -> list[tuple[str, str]]:
-    return [(model, "test") for model in models]
+def scope_note(study: Study, models: Iterable[str], split: str = "test") -> str:
+    """Whether the results of these models are about checkpoints or architectures."""
+    return scope_of(*study.runs(models, split))

@@ -12,15 +12,11 @@ from gte.core.stored.task import Task
 
 def write_headline(model: str, paths: Paths, folder: Path, left_out: str | None = None) -> None:
     """`left_out` says why the data could not train the model."""
-    named, labels = {"model": model, "dataset": paths.dataset}, Task.read(paths.task).labels
-    by_split = (
-        {}
-        if left_out
-        else scores(read_outcomes(paths.predictions(model), scored_pairs(paths), labels))
-    )
-    write_json(
-        folder / "metrics.json", {**named, **({"left_out": left_out} if left_out else by_split)}
-    )
+    labels, by_split = Task.read(paths.task).labels, {}
+    if not left_out:
+        by_split = scores(read_outcomes(paths.predictions(model), scored_pairs(paths), labels))
+    result = {"left_out": left_out} if left_out else by_split
+    write_json(folder / "metrics.json", {"model": model, "dataset": paths.dataset, **result})
     bars = [(split, score["overall"]) for split, score in by_split.items()]
     bars += [(f"hard: {label}", by_split["hard"][label]) for label in labels if "hard" in by_split]
     accuracy = pd.DataFrame(bars, columns=["pairs", "accuracy"]).dropna()

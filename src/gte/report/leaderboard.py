@@ -1,22 +1,11 @@
 """Every model in one table; and the short form of that table, for a column of a paper."""
 
+from dataclasses import replace
 from functools import partial
 
 from gte.audit.study import Study
-from gte.report.audit_tables import filled_panel
-from gte.report.gaps import INTERVALS, hard_notes, left_out, on_test, scope_note, twin_notes
-from gte.report.table import (
-    BLANK,
-    Cell,
-    Table,
-    accuracy_cell,
-    count_cell,
-    difference_cell,
-    legend_of,
-    text_cell,
-    title_of,
-    with_interval,
-)
+from gte.report.gaps import INTERVALS, hard_notes, left_out, scope_note, twin_notes
+from gte.report.table import BLANK, Cell, Panel, Table, legend_of, title_of
 from gte.scoring.chance import chance, failure_to_learn
 from gte.scoring.comparison import compare
 
@@ -26,7 +15,8 @@ def dev_accuracy(study: Study, model: str) -> float:
     return float(dev.right.mean()) if dev else 0
 
 
-def _ranked(study: Study) -> list[str]:
+def ranked(study: Study) -> list[str]:
+    """The models, best on dev first."""
     return sorted(study.outcomes, key=partial(dev_accuracy, study), reverse=True)
 
 
@@ -35,42 +25,26 @@ def _gain(study: Study, model: str) -> Cell:
     if not (own and blind):
         return BLANK
     gain = compare(own, blind).difference
-    return difference_cell(gain.mean, gain.ci, n=gain.n, p_value=gain.p_value)
+    return Cell.difference(gain.mean, gain.ci, n=gain.n, p_value=gain.p_value)
 
 
-def _twin(study: Study, model: str) -> Cell:
-    if model in study.missing_twins:
-        return text_cell("missing")
-    return text_cell(title_of(study.twins[model])) if model in study.twins else BLANK
-
-
-def _cells(study: Study, model: str) -> dict[str, Cell]:
+def _entry(study: Study, model: str) -> dict[str, str | Cell]:
     audit, cost = study.audits.get(model), study.costs.get(model)
+    twin = "missing" if model in study.missing_twins else study.twins.get(model)
     return {
-        "Dev": accuracy_cell(study.get(model, "dev")),
-        "Test": with_interval(accuracy_cell(study.get(model, "test"))),
-        "Hard": with_interval(accuracy_cell(study.get(model, "hard"))),
+        "Model": title_of(model),
+        "Dev": Cell.accuracy(study.get(model, "dev")),
+        "Test": Cell.accuracy(study.get(model, "test")).with_interval(),
+        "Hard": Cell.accuracy(study.get(model, "hard")).with_interval(),
         "Gain over twin": _gain(study, model),
-        "Blind twin": _twin(study, model),
-        "Audit": text_cell(audit.verdict) if audit else BLANK,
-        "Parameters": count_cell(cost.parameters, in_words=cost.word_parameters) if cost else BLANK,
+        "Blind twin": Cell.words(title_of(twin)) if twin else BLANK,
+        "Audit": Cell.words(audit.verdict) if audit else BLANK,
+        "Parameters": Cell.count(cost.parameters, in_words=cost.word_parameters) if cost else BLANK,
     }
 
 
-def _model_notes(study: Study) -> list[str]:
-    notes = []
-    for model, splits in study.outcomes.items():
-        if failure := failure_to_learn(splits["test"]):
-            notes.append(f"{title_of(model)} {failure}.")
-    for model, cost in study.costs.items():
-        notes += [f"{title_of(model)}: {line}" for line in cost.notes]
-    return notes
-
-
 def leaderboard(study: Study) -> Table:
-    rows = [([title_of(model)], _cells(study, model)) for model in _ranked(study)]
-    has_dev = any(study.get(model, "dev") for model in study.outcomes)
-    key = [INTERVALS, scope_note(study, on_test(study.outcomes))]
+    key = [INTERVALS, scope_note(study, study.outcomes)]
     if max(study.runs(study.outcomes), default=1) > 1:
         key.append("± is the standard deviation over seeds.")
     if study.twins:
@@ -78,24 +52,25 @@ def leaderboard(study: Study) -> Table:
     key += hard_notes(study, study.outcomes)
     if study.costs:
         key.append("Parameters counts the trainable ones, word vectors included.")
-    notes = [
-        " ".join([*key, *legend_of(study.outcomes)]),
-        *twin_notes(study),
-        *_model_notes(study),
-        *study.caveats,
-        *left_out(study, study.left_out),
-    ]
-    caption = f"Accuracy (%) of every model{', best on dev first' if has_dev else ''}."
-    return Table("leaderboard", caption, [filled_panel(["Model"], rows)] if rows else [], notes)
+    notes = [" ".join([*key, *legend_of(study.outcomes)]), *twin_notes(study)]
+    for model, splits in study.outcomes.items():
+        if failure := failure_to_learn(splits["test"]):
+            notes.append(f"{title_of(model)} {failure}.")
+    notes += [f"{title_of(m)}: {line}" for m, cost in study.costs.items() for line in cost.notes]
+    notes += [*study.caveats, *left_out(study, study.left_out)]
+    order = ", best on dev first" if study.runs(study.outcomes, "dev") else ""
+    entries = [_entry(study, model) for model in ranked(study)]
+    panels = [Panel.of(entries)] if entries else []
+    return Table("leaderboard", f"Accuracy (%) of every model{order}.", panels, notes)
 
 
 def summary_rows(study: Study) -> dict[str, dict[str, Cell]]:
     """A row for each visual model and its twin, and one for each other blind model."""
     rows = {}
-    for model in _ranked(study):
-        own = accuracy_cell(study.get(model, "test"))
+    for model in ranked(study):
+        own = Cell.accuracy(study.get(model, "test"))
         if model in study.visual:
-            blind = accuracy_cell(study.twin_on(model, "test"))
+            blind = Cell.accuracy(study.twin_on(model, "test"))
             rows[model] = {"Blind": blind, "Image": own, "Gain": _gain(study, model)}
         elif model not in (*study.twins.values(), *study.controls.values()):
             rows[model] = {"Blind": own, "Image": BLANK, "Gain": BLANK}
@@ -104,20 +79,20 @@ def summary_rows(study: Study) -> dict[str, dict[str, Cell]]:
 
 def summary(study: Study) -> Table:
     def short(cell: Cell) -> Cell:
-        return cell if cell is BLANK else Cell(f"{cell.value:.1f}", cell.value, cell.details)
+        return cell if cell is BLANK else replace(cell, text=f"{cell.value:.1f}")
 
     if not study.outcomes:
         return Table("summary", "Test accuracy (%).", [], ["Missing: every model."])
-    rows, by_model = [], summary_rows(study)
-    for model, cells in by_model.items():
-        blind = short(cells["Blind"]) if study.twins else with_interval(short(cells["Blind"]))
-        rows.append(([title_of(model)], cells | {"Blind": blind, "Image": short(cells["Image"])}))
+    rows: list[dict[str, str | Cell]] = []
+    for model, cells in (by_model := summary_rows(study)).items():
+        blind = short(cells["Blind"]) if study.twins else short(cells["Blind"]).with_interval()
+        shown = cells | {"Blind": blind, "Image": short(cells["Image"])}
+        rows.append({"Model": title_of(model), **shown})
     level = chance(next(iter(study.outcomes.values()))["test"])
-    rows.append((["Chance"], {"Blind": Cell(f"{level:.1f}", level)}))
+    rows.append({"Model": "Chance", "Blind": Cell.percent(level)})
     caption = "Test accuracy (%)."
     if study.visual:
         caption = "Test accuracy (%) of each model's blind twin, and of the model with the image."
-    notes = [INTERVALS, scope_note(study, on_test(study.outcomes))]
+    notes = [INTERVALS, scope_note(study, study.outcomes)]
     notes += ["Chance is the score for always giving the commonest label.", *legend_of(by_model)]
-    panel = filled_panel(["Model"], rows)
-    return Table("summary", caption, [panel], [" ".join(notes), *twin_notes(study)])
+    return Table("summary", caption, [Panel.of(rows)], [" ".join(notes), *twin_notes(study)])

@@ -5,23 +5,21 @@ from importlib.metadata import version
 
 from gte.audit.result import Audit
 from gte.report.escape import markdown
+from gte.report.table import counted
 
 
 def data_words(audit: Audit) -> str:
     setup = audit.setup
     whole = f"the {audit.split} split of {setup['data']}" if audit.split else setup["data"]
     whole += " that have an image" if setup["with_image"] else ""
-    amount = f"all {setup['sampled']:,}"
+    drawn_from = counted(setup["drawn_from"], setup["noun"])
+    amount = f"all {counted(setup['sampled'], setup['noun'])}"
     if setup["sampled"] < setup["drawn_from"]:
-        amount = (
-            f"a random {setup['sampled']:,} (seed {setup['seed']}) of the {setup['drawn_from']:,}"
-        )
-    pictures = f", on {setup['images']:,} pictures" if setup["images"] else ""
-    words = [f"Data: {amount} {setup['noun']} of {whole}{pictures}."]
-    if setup["left_out"]:
-        words.append(
-            f"Further rows that could not be used, and are left out: {setup['left_out']:,}."
-        )
+        amount = f"a random {setup['sampled']:,} (seed {setup['seed']}) of the {drawn_from}"
+    pictures = f", on {counted(setup['images'], 'pictures')}" if setup["images"] else ""
+    words = [f"Data: {amount} of {whole}{pictures}."]
+    if left_out := setup["left_out"]:
+        words.append(f"Further rows that could not be used, and are left out: {left_out:,}.")
     if audit.rejected:
         words.append(f"The server rejected {audit.rejected:,}, which are left out.")
     if audit.n != setup["sampled"] - audit.rejected:

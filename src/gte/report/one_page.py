@@ -9,10 +9,10 @@ from gte.data.conditions import ORIGINAL
 from gte.data.examples import LETTERS
 from gte.data.swaps import BLANK, LEAST_SIMILAR, MEAN, MOST_SIMILAR, NO_IMAGE
 from gte.report.escape import markdown
-from gte.report.gain_plot import plot_gains
 from gte.report.method import data_words, method
-from gte.report.render import as_latex, markdown_grid
-from gte.report.table import Panel, Row, Table, p_claim, p_text, plain_columns, text_cell
+from gte.report.plots import plot_gains
+from gte.report.render import as_latex, markdown_grid, paragraphs
+from gte.report.table import Cell, Panel, Row, Table, counted, p_claim, p_text
 from gte.scoring.intervals import interval_text
 
 REPORT_FILES = ("README.md", "gain.png", "gain.pdf", "table.tex")
@@ -61,13 +61,13 @@ def _grid(rows: Sequence[Sequence[str]]) -> str:
     return markdown_grid(rows, [True, *[False] * (len(rows[0]) - 1)])
 
 
-def blind_words(audit: Audit) -> list[str]:
+def _blind_words(audit: Audit) -> list[str]:
     """What the model does with no picture."""
     if not (blind := audit.blind_solved):
         return []
-    noun, declined = audit.setup.get("noun", "questions"), _share(audit, audit.declined, NO_IMAGE)
+    asked, declined = counted(audit.n, audit.setup["noun"]), _share(audit, audit.declined, NO_IMAGE)
     rightly = "rightly in every run" if audit.runs > 1 else "rightly"
-    words = f"With no picture it answers {blind.right:,} of the {audit.n:,} {noun} {rightly}."
+    words = f"With no picture it answers {blind.right:,} of the {asked} {rightly}."
     if blind.unrotated:
         words += (
             f" The options of {blind.unrotated:,} were not rotated, so some may be lucky picks."
@@ -80,9 +80,7 @@ def blind_words(audit: Audit) -> list[str]:
 
 def _answer_shares(audit: Audit) -> list[str]:
     shares, titles = audit.answer_shares, {"gold": "The gold answers", ORIGINAL: _OWN, **TITLES}
-    given = [
-        label for label in shares.get("gold", ()) if any(own[label] for own in shares.values())
-    ]
+    given = [name for name in shares.get("gold", ()) if any(own[name] for own in shares.values())]
     if not set(given) - {"other", "unparsed"}:
         return []
     rows = [["Share of answers (%)", *(label.replace("last_", "last ") for label in given)]]
@@ -103,16 +101,17 @@ def _remarks(audit: Audit) -> list[str]:
         )
     if audit.groups_right is not None:
         remarks.append(f"It is right on every question of {audit.groups_right:.1f}% of the groups.")
-    for name in {"blind_twin", "shuffled_control"} & audit.benefits.keys():
-        gain = interval_text(audit.benefits[name].gain, audit.benefits[name].ci)
-        remarks.append(f"It gains {gain} points over its {name.replace('_', ' ')}.")
+    for name in ("blind_twin", "shuffled_control"):
+        if gain := audit.benefits.get(name):
+            points = interval_text(gain.gain, gain.ci)
+            remarks.append(f"It gains {points} points over its {name.replace('_', ' ')}.")
     if order := audit.option_order:
         remarks.append(
-            f"With the options of {order.n:,} questions in another order, {order.flipped:.1f}% of "
-            f"the answers change, and accuracy changes by {interval_text(order.change, order.ci)} "
-            f"points ({p_claim(order.p_value)})."
+            f"With the options of {counted(order.n, 'questions')} in another order, "
+            f"{order.flipped:.1f}% of the answers change, and accuracy changes by "
+            f"{interval_text(order.change, order.ci)} points ({p_claim(order.p_value)})."
         )
-    return sorted(remarks, key=lambda remark: remark != remarks[0])
+    return remarks
 
 
 def _parts(audit: Audit, columns: Sequence[str]) -> dict[str, dict[str, Effect]]:
@@ -155,14 +154,12 @@ def write_report(model: str, audit: Audit, columns: Sequence[str], folder: Path)
             legend[name] += f"\n({unread:.1f}% name no answer)"
     plot_gains({"All": audit.swaps, **parts}, legend, data_words(audit), folder / "gain")
 
-    body = [Row(row[:1], list(map(text_cell, row[1:]))) for row in rows]
-    panel = Panel("", header[:1], plain_columns(*header[1:]), body)
-    table = Table(
-        "image_audit", f"What the right image is worth to {model}.", [panel], _remarks(audit)[:1]
-    )
+    body: list[Row] = [[shown, *map(Cell.words, figures)] for shown, *figures in rows]
+    caption = f"What the right image is worth to {model}."
+    table = Table("image_audit", caption, [Panel(header, body)], _remarks(audit)[:1])
     write_text(folder / "table.tex", as_latex(table, data_words(audit)))
 
-    answers = [*map(markdown, blind_words(audit)), *_answer_shares(audit)]
+    answers = [*map(markdown, _blind_words(audit)), *_answer_shares(audit)]
     sections = [
         f"# Does {markdown(model)} use the image?",
         f"{markdown(audit.evidence)} The verdict is **`{audit.verdict}`**.",
@@ -176,4 +173,4 @@ def write_report(model: str, audit: Audit, columns: Sequence[str], folder: Path)
         "## Method",
         *method(model, audit),
     ]
-    write_text(folder / "README.md", "\n\n".join(sections) + "\n")
+    write_text(folder / "README.md", paragraphs(sections))

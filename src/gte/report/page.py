@@ -14,9 +14,9 @@ from gte.report.accuracy_tables import implausible_legend, stand_in_notes
 from gte.report.dataset_tables import QUESTION, dataset_findings, dataset_tables, scored
 from gte.report.escape import markdown
 from gte.report.findings import findings, next_steps
-from gte.report.gaps import on_test, scope_note, twin_notes
+from gte.report.gaps import scope_note, twin_notes
 from gte.report.paper import paper_tables
-from gte.report.render import as_markdown, write_tables
+from gte.report.render import as_markdown, paragraphs, write_tables
 from gte.report.supplement import supplement
 from gte.report.table import Table, title_of
 
@@ -47,6 +47,11 @@ _SECTIONS = {
     "The paper's appendix": ("table11", "table12", "table13", "table14"),
 }
 _DETAILS = "supplement/README.md"
+_OTHER_FILES = (
+    "Every table is also in [tables](tables) or [supplement](supplement) as LaTeX and as CSV. "
+    "The CSV adds the intervals and tests. [run.json](run.json) has the settings, and hashes of "
+    "the code and the inputs."
+)
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ def _table_blocks(tables: Sequence[Table], folder: str) -> dict[str, _Block]:
         if table.applies and table.printed_panels not in shown:
             shown.append(table.printed_panels)
             link = f"[{table.heading}]({folder}/{table.name}.md)"
-            blocks[table.name] = _Block(as_markdown(table, None).rstrip(), link)
+            blocks[table.name] = _Block(as_markdown(table).rstrip(), link)
     return blocks
 
 
@@ -98,43 +103,26 @@ def _other_blocks(study: Study, tables: Mapping[str, _Block], folder: Path) -> d
     return blocks
 
 
-def _sections(blocks: Mapping[str, _Block]) -> dict[str, list[_Block]]:
-    by_title = {
-        title: [blocks[n] for n in names if n in blocks] for title, names in _SECTIONS.items()
-    }
-    return {title: shown for title, shown in by_title.items() if shown}
-
-
-def _details(study: Study, blocks: Mapping[str, _Block]) -> list[str]:
-    parts = [f"# {markdown(study.name)} in detail", markdown(study.source)]
+def _details(study: Study, blocks: Mapping[str, _Block]) -> tuple[list[str], str]:
+    """The page of details, and the front page's list of its sections."""
+    parts, contents = [f"# {markdown(study.name)} in detail", markdown(study.source)], []
     parts.append(
         "[The findings](../README.md) come first. Numbered tables follow Vu et al. 2018; those "
-        "that do not apply to this data are not shown. "
-        + scope_note(study, on_test(study.outcomes))
+        f"that do not apply to this data are not shown. {scope_note(study, study.outcomes)}"
     )
-    for title, shown in _sections(blocks).items():
-        parts += [f"## {title}", *(block.text for block in shown)]
-    return parts
+    for title, names in _SECTIONS.items():
+        if shown := [blocks[name] for name in names if name in blocks]:
+            parts += [f"## {title}", *(block.text for block in shown)]
+            anchor = title.lower().replace(" ", "-").replace("?", "").replace("'", "")
+            links = ", ".join(block.link for block in shown if block.link)
+            contents.append(f"- [**{title}**]({_DETAILS}#{anchor}) {links}")
+    return parts, "\n".join(contents)
 
 
-def _contents(blocks: Mapping[str, _Block]) -> str:
-    lines = []
-    for title, shown in _sections(blocks).items():
-        anchor = title.lower().replace(" ", "-").replace("?", "").replace("'", "")
-        links = ", ".join(block.link for block in shown if block.link)
-        lines.append(f"- [**{title}**]({_DETAILS}#{anchor}) {links}")
-    return "\n".join(lines)
-
-
-def _front(
-    study: Study,
-    blocks: Mapping[str, _Block],
-    preset: str | None,
-    lead: str,
-    dataset: DatasetAudit | None,
+def _results(
+    study: Study, blocks: Mapping[str, _Block], preset: str | None, dataset: DatasetAudit | None
 ) -> list[str]:
-    parts = [f"# Grounded entailment: {markdown(study.name)}", markdown(study.source), lead]
-    parts += ["## Findings", *findings(study)]
+    parts = ["## Findings", *findings(study)]
     if preset and study.histories:  # The authors' models cannot be trained again.
         parts += ["**What to try next**", "\n".join(f"- {x}" for x in next_steps(study, preset))]
     if "summary.png" in blocks:
@@ -146,17 +134,7 @@ def _front(
         parts += [f"## {QUESTION}", *dataset_findings(dataset, study)]
     if "leaderboard" in blocks:
         parts += ["## Leaderboard", blocks["leaderboard"].text.removeprefix("**Leaderboard.** ")]
-    parts += ["## More", _contents(blocks), markdown(" ".join(study.notes))]
-    parts.append(
-        "Every table is also in [tables](tables) or [supplement](supplement) as LaTeX and as CSV. "
-        "The CSV adds the intervals and tests. [run.json](run.json) has the settings, and hashes "
-        "of the code and the inputs."
-    )
     return parts
-
-
-def _write_page(path: Path, parts: Sequence[str]) -> None:
-    write_text(path, "\n\n".join(filter(None, parts)) + "\n")
 
 
 def write_report(
@@ -176,14 +154,16 @@ def write_report(
     write_tables(further, study.source, folder / "supplement")
     write_json(folder / "metrics.json", metrics)
     overall = {
-        model: {
-            split: splits[split]["overall"] for split in ("dev", "test", "hard") if split in splits
-        }
-        for model, splits in metrics.items()
+        model: {split: own[split]["overall"] for split in ("dev", "test", "hard") if split in own}
+        for model, own in metrics.items()
     }
     write_json(folder / "overall.json", overall)
     provenance.FORMAT.write_json(folder / "run.json", run)
     blocks = _table_blocks(tables, "tables") | _table_blocks(further, "supplement")
     blocks |= _other_blocks(study, blocks, folder)
-    _write_page(folder / _DETAILS, _details(study, blocks))
-    _write_page(folder / "README.md", _front(study, blocks, run.get("preset"), lead, dataset))
+    details, contents = _details(study, blocks)
+    front = [f"# Grounded entailment: {markdown(study.name)}", markdown(study.source), lead]
+    front += _results(study, blocks, run.get("preset"), dataset)
+    front += ["## More", contents, markdown(" ".join(study.notes)), _OTHER_FILES]
+    write_text(folder / _DETAILS, paragraphs(details))
+    write_text(folder / "README.md", paragraphs(front))

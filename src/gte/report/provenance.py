@@ -36,8 +36,9 @@ def git(*arguments: str) -> str | None:
     return done.stdout if done.returncode == 0 else None
 
 
-def code_version(*code: str) -> dict[str, Any]:
-    """The last commit that changed `code`, so that committing a report does not outdate it."""
+def code_version(root: str) -> dict[str, Any]:
+    """The last commit that changed the code, so that committing a report does not outdate it."""
+    code = f"{root}/src", f"{root}/stages", "dvc.yaml"
     commit = git("log", "-1", "--format=%H", "--", *code)
     return {
         "package": version("grounded-entailment"),
@@ -55,11 +56,6 @@ def tag_checksums(tags: TagSets) -> dict[str, str]:
     return {one.source: one.sha256 for one in vars(tags).values() if one and one.sha256}
 
 
-def _networks(paths: Paths) -> dict[str, Any]:
-    stores = {kind: paths.features(kind) for kind in STORES}
-    return {k: source_of(store) for k, store in stores.items() if store.is_dir()}
-
-
 def _processor() -> str:
     """Its kind decides how arithmetic rounds. Virtual machines give many kinds one name."""
     file = Path("/proc/cpuinfo")
@@ -70,25 +66,24 @@ def _processor() -> str:
 
 
 def describe_machine(paths: Paths) -> dict[str, Any]:
-    return {"processor": _processor(), "networks": _networks(paths)}
+    stores = {kind: paths.features(kind) for kind in STORES}
+    networks = {kind: source_of(store) for kind, store in stores.items() if store.is_dir()}
+    return {"processor": _processor(), "networks": networks}
 
 
-def describe_study(paths: Paths, study: Study) -> dict[str, Any]:
+def describe_run(
+    paths: Paths, study: Study, machine: dict[str, Any] | None = None, root: str = "."
+) -> dict[str, Any]:
+    """`machine` ran the models, if this one did not. `root` is the folder that holds the code."""
     plan = read_plan(paths.plan("study"))
     return {
+        "dataset": paths.dataset,
+        **code_version(root),
+        **(machine or describe_machine(paths)),
         "hashes": {"analysis": analysis_hash(), "models": plan.get("hashes", {})},
         "seeds": {m: list(map(int, splits["test"].seeds)) for m, splits in study.outcomes.items()},
         "checksums": SUMMARY.read_json(paths.summary)["checksums"],
         "tag_checksums": tag_checksums(study.tags),
         "hard_pairs": fingerprint(sorted(study.pairs["hard"]["pair_id"])),
         **plan["run"],
-    }
-
-
-def describe_run(paths: Paths, study: Study) -> dict[str, Any]:
-    return {
-        "dataset": paths.dataset,
-        **code_version("src", "stages", "dvc.yaml"),
-        **describe_machine(paths),
-        **describe_study(paths, study),
     }

@@ -3,42 +3,34 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from gte.core.files import replacing, write_text
 from gte.report import escape
-from gte.report.table import Panel, Table
+from gte.report.table import Cell, Panel, Row, Table
 
 _LONG_TEXT = 30  # characters, past which a LaTeX column wraps
 _WIDE = 6  # columns, past which a LaTeX table is set small
+_LABEL, _VALUE, _STATISTIC = range(3)  # the kinds of a CSV's columns, in their order
 
 
-def _body(panels: Sequence[Panel]) -> list[list[str]]:
-    """The panels' rows side by side."""
-    rows: list[list[str]] = [[] for _ in range(max(len(panel.rows) for panel in panels))]
-    for panel in panels:
-        own = [[*row.labels, *(cell.text for cell in row.cells)] for row in panel.rows]
-        own += [[""] * (len(panel.stubs) + len(panel.columns))] * (len(rows) - len(own))
-        for row, part in zip(rows, own, strict=True):
-            row += part
-    return rows
+def _side_by_side(panels: Sequence[Panel]) -> tuple[list[Sequence[str]], list[bool]]:
+    """The rows as text, with the header first; and which columns are set flush left."""
+
+    def is_words(entry: str | Cell) -> bool:
+        return isinstance(entry, str) or (isinstance(entry.value, str) and entry.text[:1].isalpha())
+
+    columns = [own for panel in panels for own in zip(panel.headings, *panel.rows, strict=True)]
+    rows = zip_longest(*(map(str, column) for column in columns), fillvalue="")
+    return list(rows), [any(map(is_words, column[1:])) for column in columns]
 
 
-def _is_text(panels: Sequence[Panel]) -> list[bool]:
-    """Which columns are set flush left."""
-
-    def holds_words(panel: Panel, column: int) -> bool:
-        cells = (row.cells[column] for row in panel.rows)
-        return any(isinstance(cell.value, str) and cell.text[:1].isalpha() for cell in cells)
-
-    flags = []
-    for panel in panels:
-        flags += [True] * len(panel.stubs)
-        flags += [holds_words(panel, column) for column in range(len(panel.columns))]
-    return flags
+def paragraphs(parts: Iterable[str]) -> str:
+    """A Markdown page of those parts that are not empty."""
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def markdown_grid(rows: Sequence[Sequence[str]], flush_left: Sequence[bool]) -> str:
@@ -48,23 +40,20 @@ def markdown_grid(rows: Sequence[Sequence[str]], flush_left: Sequence[bool]) -> 
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def as_markdown(table: Table, source: str | None) -> str:
+def as_markdown(table: Table, source: str = "") -> str:
     parts = [f"**{table.heading}.** {escape.markdown(table.caption)}"]
     if panels := table.printed_panels:
-        header = [name for panel in panels for name in (*panel.stubs, *panel.headings)]
-        parts.append(markdown_grid([header, *_body(panels)], _is_text(panels)))
-    parts += [escape.markdown(note) for note in (*table.notes, source) if note]
-    return "\n\n".join(parts) + "\n"
+        parts.append(markdown_grid(*_side_by_side(panels)))
+    return paragraphs([*parts, *map(escape.markdown, (*table.notes, source))])
 
 
 def as_plain_text(table: Table) -> str:
     """For a terminal. The table must have something to print."""
-    panels = table.printed_panels
-    rows = [[name for panel in panels for name in (*panel.stubs, *panel.headings)], *_body(panels)]
+    rows, flush_left = _side_by_side(table.printed_panels)
     columns = []
-    for cells, is_text in zip(zip(*rows, strict=True), _is_text(panels), strict=True):
+    for cells, left in zip(zip(*rows, strict=True), flush_left, strict=True):
         width = max(map(len, cells))
-        columns.append([cell.ljust(width) if is_text else cell.rjust(width) for cell in cells])
+        columns.append([cell.ljust(width) if left else cell.rjust(width) for cell in cells])
     return "\n".join([table.caption, *map("  ".join, zip(*columns, strict=True)), *table.notes])
 
 
@@ -77,25 +66,21 @@ def _tabular(panels: Sequence[Panel]) -> list[str]:
     def line(cells: Iterable[str]) -> str:
         return " & ".join(cells) + r" \\"
 
-    columns = [c for panel in panels for c in (*(("", s) for s in panel.stubs), *panel.columns)]
-    body = _body(panels)
-    wraps = [max(map(len, column), default=0) > _LONG_TEXT for column in zip(*body, strict=True)]
+    columns = [("", c) if isinstance(c, str) else c for panel in panels for c in panel.columns]
+    (_, *body), flush_left = _side_by_side(panels)
+    wraps = [max(map(len, column)) > _LONG_TEXT for column in zip(*body, strict=True)]
     wrapped = f"p{{{0.72 / max(1, sum(wraps)):.2f}\\linewidth}}"
-    kinds = zip(wraps or [False] * len(columns), _is_text(panels), strict=True)
+    kinds = zip(wraps, flush_left, strict=True)
     layout = [wrapped if wrap else "l" if left else "r" for wrap, left in kinds]
     if len(panels) > 1:
-        layout.insert(len(panels[0].stubs) + len(panels[0].columns), r"@{\qquad}")
+        layout.insert(len(panels[0].columns), r"@{\qquad}")
     lines = [f"\\begin{{tabular}}{{{''.join(layout)}}}", r"\toprule"]
     if any(group for group, _ in columns):
         spans = ((group, len(list(run))) for group, run in groupby(g for g, _ in columns))
         lines.append(line(f"\\multicolumn{{{n}}}{{c}}{{{escape.latex(g)}}}" for g, n in spans))
     lines += [line(escape.latex(name) for _, name in columns), r"\midrule"]
-    return [
-        *lines,
-        *(line(map(_latex_cell, row)) for row in body),
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
+    lines += [line(map(_latex_cell, row)) for row in body]
+    return [*lines, r"\bottomrule", r"\end{tabular}"]
 
 
 def as_latex(table: Table, source: str) -> str:
@@ -103,7 +88,7 @@ def as_latex(table: Table, source: str) -> str:
     lines = [r"\begin{table}[htbp]", r"\centering\small"]
     if panels := table.printed_panels:
         lines += [rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")]
-        if sum(len(panel.stubs) + len(panel.columns) for panel in panels) > _WIDE:
+        if sum(len(panel.columns) for panel in panels) > _WIDE:
             lines.append(r"\footnotesize\setlength{\tabcolsep}{3pt}")
         lines += [r"\sbox0{%", *_tabular(panels), "}"]
         lines.append(
@@ -125,45 +110,39 @@ def _csv_value(key: str, value: Any) -> str:
         return str(value).lower()
     if isinstance(value, float):
         return f"{value:.4g}" if key.startswith("p_") else f"{round(value, 2) + 0:.2f}"
-    return "" if value is None else escape.spreadsheet(str(value))
+    return "" if value is None else str(value)
 
 
-def csv_text(rows: Iterable[Iterable[str]]) -> str:
-    """Lines end in a line feed. The writer must not know, or it leaves carriage returns bare."""
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """No cell runs as a formula in a spreadsheet, and lines end in a line feed."""
     lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
+    # The writer must not know how lines end, or it leaves carriage returns bare.
+    writer = csv.writer(SimpleNamespace(write=lines.append))
+    writer.writerows([escape.spreadsheet(str(cell)) for cell in row] for row in rows)
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
+
+
+def _record(panel: Panel, row: Row) -> dict[tuple[int, str], str]:
+    """The CSV's cells, by the kind and the name of their column."""
+    record = {(_LABEL, "Panel"): panel.name} if panel.name else {}
+    for heading, entry in zip(panel.headings, row, strict=True):
+        if isinstance(entry, str):
+            record[_LABEL, "Tag" if heading == panel.name else heading] = entry
+            continue
+        record[_VALUE, heading] = _csv_value("", entry.value)
+        for key, value in entry.details.items():
+            record[_STATISTIC, f"{heading} {key}"] = _csv_value(key, value)
+    return record
 
 
 def as_csv(table: Table) -> str:
     """The paper's columns, then each one's statistics. Panels stand one above the other."""
     if not table.panels:
-        return csv_text([["missing"], *([escape.spreadsheet(note)] for note in table.notes)])
-    groups: tuple[dict[str, None], ...] = {}, {}, {}  # ordered names: labels, values, statistics
-    records = []
-    for panel in table.panels:
-        for row in panel.rows:
-            labels = dict(zip(panel.stubs, row.labels, strict=True))
-            if panel.name:
-                labels = {"Panel": panel.name} | {
-                    "Tag" if stub == panel.name else stub: label for stub, label in labels.items()
-                }
-            cells = dict(zip(panel.headings, row.cells, strict=True))
-            parts = (
-                {name: _csv_value("", label) for name, label in labels.items()},
-                {name: _csv_value("", cell.value) for name, cell in cells.items()},
-                {
-                    f"{name} {key}": _csv_value(key, value)
-                    for name, cell in cells.items()
-                    for key, value in cell.details.items()
-                },
-            )
-            for names, part in zip(groups, parts, strict=True):
-                names |= dict.fromkeys(part)
-            records.append(parts[0] | parts[1] | parts[2])
-    header = [name for names in groups for name in names]
-    rows = ([record.get(name, "") for name in header] for record in records)
-    return csv_text([map(escape.spreadsheet, header), *rows])
+        return csv_text([line] for line in ("missing", *table.notes))
+    records = [_record(panel, row) for panel in table.panels for row in panel.rows]
+    columns = sorted(dict.fromkeys(chain(*records)), key=lambda column: column[0])
+    rows = ([record.get(column, "") for column in columns] for record in records)
+    return csv_text([[name for _, name in columns], *rows])
 
 
 def write_tables(tables: Iterable[Table], source: str, folder: Path) -> None:

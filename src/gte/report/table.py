@@ -1,7 +1,8 @@
 """A table as data, apart from the formats that it is written in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 from gte.scoring.comparison import Comparison
@@ -64,40 +65,111 @@ def title_of(model: str) -> str:
     return _TITLES.get(model, model)
 
 
+def counted(count: int, plural: str) -> str:
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+
+
+def p_text(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_claim(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 @dataclass(frozen=True)
 class Cell:
     text: str  # as printed
     value: float | str | None  # unrounded
     details: dict[str, Any] = field(default_factory=dict)  # further columns of the CSV
 
+    def __str__(self) -> str:
+        return self.text
+
+    @staticmethod
+    def words(text: str) -> "Cell":
+        return Cell(text, text)
+
+    @staticmethod
+    def percent(value: float | None) -> "Cell":
+        return BLANK if value is None else Cell(f"{value:.1f}", value)
+
+    @staticmethod
+    def count(count: float, **details: Any) -> "Cell":
+        """A count, or a mean of counts over runs."""
+        if count == int(count):
+            return Cell(f"{count:,.0f}", int(count), details)
+        return Cell(f"{count:,.1f}", count, details)
+
+    @staticmethod
+    def p(p: float | None) -> "Cell":
+        return BLANK if p is None else Cell(p_text(p), f"{p:.4g}")
+
+    @staticmethod
+    def estimate(result: Estimate, decimals: int = 2) -> "Cell":
+        text = "<1" if decimals == 0 and 0 < result.mean < 0.5 else f"{result.mean:.{decimals}f}"
+        spread = f" ± {result.sd:.2f}" if result.sd is not None and decimals else ""
+        details = {"n": result.n, "runs": result.runs, "sd": result.sd}
+        details |= {"ci_low": result.low, "ci_high": result.high}
+        return Cell(text + spread, result.mean, details)
+
+    @staticmethod
+    def accuracy(own: Outcomes | None, decimals: int = 2) -> "Cell":
+        return Cell.estimate(estimate(own.right, own.pairs), decimals) if own else BLANK
+
+    @staticmethod
+    def difference(points: float, ci: tuple[float, float], **details: Any) -> "Cell":
+        details = {"ci_low": ci[0], "ci_high": ci[1], **details}
+        return Cell(interval_text(points, ci, 1), points, details)
+
+    def with_details(self, **details: Any) -> "Cell":
+        return replace(self, details=self.details | details)
+
+    def with_change(self, comparison: Comparison | None) -> "Cell":
+        """Without a comparison, the CSV has these columns all the same."""
+        change = comparison and comparison.difference
+        figures = (change.mean, *change.ci, change.p_value) if change else [None] * 4
+        names = ("change", "change_ci_low", "change_ci_high", "p_value")
+        return self.with_details(**dict(zip(names, figures, strict=True)))
+
+    def with_interval(self) -> "Cell":
+        """The same cell, printed with its interval."""
+        if "ci_low" not in self.details:
+            return self
+        interval = self.details["ci_low"], self.details["ci_high"]
+        return replace(self, text=f"{self.text} {bounds_text(interval, 1)}")
+
 
 BLANK = Cell("–", None)
-
-
-@dataclass(frozen=True)
-class Row:
-    labels: Sequence[str]
-    cells: Sequence[Cell]
+Row = Sequence[str | Cell]  # its labels, and then its cells
 
 
 @dataclass(frozen=True)
 class Panel:
-    name: str
-    stubs: Sequence[str]  # the headings over the rows' labels
-    columns: Sequence[tuple[str, str]]  # group, which may be empty, and name
+    columns: Sequence[str | tuple[str, str]]  # each one's name, or its group and name
     rows: Sequence[Row]
+    name: str = ""
+
+    @staticmethod
+    def of(records: Sequence[Mapping[str, str | Cell]]) -> "Panel":
+        """A row for each record, under those keys of the first that are not blank throughout."""
+        rows = [[record.get(name, BLANK) for name in records[0]] for record in records]
+        return Panel(list(records[0]), rows).without_blanks()
 
     @property
     def headings(self) -> list[str]:
-        return [f"{group} {name}".strip() for group, name in self.columns]
+        return [name if isinstance(name, str) else " ".join(name) for name in self.columns]
 
     def without_blanks(self) -> "Panel":
         """Without the rows and columns that hold nothing."""
-        rows = [row for row in self.rows if any(cell.value is not None for cell in row.cells)]
-        places = range(len(self.columns))
-        kept = [at for at in places if any(row.cells[at].value is not None for row in rows)]
-        rows = [Row(row.labels, [row.cells[at] for at in kept]) for row in rows]
-        return Panel(self.name, self.stubs, [self.columns[at] for at in kept], rows)
+        rows = [row for row in self.rows if any(isinstance(x, Cell) and _is_filled(x) for x in row)]
+        kept = [any(map(_is_filled, column)) for column in zip(*rows, strict=True)]
+        rows = [list(compress(row, kept)) for row in rows]
+        return Panel(list(compress(self.columns, kept)), rows, self.name)
+
+
+def _is_filled(entry: str | Cell) -> bool:
+    return isinstance(entry, str) or entry.value is not None
 
 
 @dataclass(frozen=True)
@@ -121,77 +193,5 @@ class Table:
     @property
     def heading(self) -> str:
         number = self.name.removeprefix("table")
-        return (
-            f"Table {int(number)}"
-            if number.isdecimal()
-            else self.name.capitalize().replace("_", " ")
-        )
-
-
-def plain_columns(*names: str) -> list[tuple[str, str]]:
-    return [("", name) for name in names]
-
-
-def text_cell(text: str) -> Cell:
-    return Cell(text, text)
-
-
-def count_cell(count: float, **details: Any) -> Cell:
-    """A count, or a mean of counts over runs."""
-    whole = count == int(count)
-    return Cell(
-        f"{count:,.0f}" if whole else f"{count:,.1f}", int(count) if whole else count, details
-    )
-
-
-def percent_text(value: float, decimals: int) -> str:
-    return "<1" if decimals == 0 and 0 < value < 0.5 else f"{value:.{decimals}f}"
-
-
-def p_text(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def p_claim(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
-def p_cell(p: float | None) -> Cell:
-    return BLANK if p is None else Cell(p_text(p), f"{p:.4g}")
-
-
-def estimate_cell(result: Estimate, decimals: int = 2) -> Cell:
-    spread = f" ± {result.sd:.2f}" if result.sd is not None and decimals else ""
-    details = {"n": result.n, "runs": result.runs, "sd": result.sd}
-    details |= {"ci_low": result.low, "ci_high": result.high}
-    return Cell(percent_text(result.mean, decimals) + spread, result.mean, details)
-
-
-def accuracy_cell(outcomes: Outcomes | None, decimals: int = 2) -> Cell:
-    if outcomes is None or not len(outcomes):
-        return BLANK
-    return estimate_cell(estimate(outcomes.right, outcomes.pairs), decimals)
-
-
-def with_interval(cell: Cell) -> Cell:
-    """The same cell, printed with its interval."""
-    if "ci_low" not in cell.details:
-        return cell
-    interval = cell.details["ci_low"], cell.details["ci_high"]
-    return replace(cell, text=f"{cell.text} {bounds_text(interval, 1)}")
-
-
-def difference_cell(points: float, interval: tuple[float, float], **details: Any) -> Cell:
-    low, high = interval
-    return Cell(
-        interval_text(points, interval, 1), points, {"ci_low": low, "ci_high": high, **details}
-    )
-
-
-def change_details(comparison: Comparison | None) -> dict[str, Any]:
-    """Blank without a comparison."""
-    names = ("change", "change_ci_low", "change_ci_high", "p_value")
-    if comparison is None:
-        return dict.fromkeys(names)
-    change = comparison.difference
-    return dict(zip(names, (change.mean, *change.ci, change.p_value), strict=True))
+        name = f"table {int(number)}" if number.isdecimal() else self.name
+        return name.capitalize().replace("_", " ")

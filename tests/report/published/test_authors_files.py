@@ -10,8 +10,7 @@ from builders import write_dataset
 from source_imports import ROOT
 
 from gte.core.params import Params
-from gte.report.data_tables import hard_against_test, size_table
-from gte.report.paper import paper_tables
+from gte.report.paper import paper_tables, size_table
 from gte.report.published.comparison import tally
 from gte.report.published.printed import (
     DIFFERS,
@@ -22,6 +21,7 @@ from gte.report.published.printed import (
     check_print,
 )
 from gte.report.published.study import Sources, describe_published, load_published, read_snli
+from gte.report.tag_tables import hard_against_test
 from gte.scoring.comparison import compare, hurt
 from gte.scoring.tagging.tags import IMAGE_MISMATCH
 
@@ -62,7 +62,7 @@ def checks(study, tables):
 
 
 def rows(table, panel=0):
-    return {row.labels[0]: row.cells for row in table.panels[panel].rows}
+    return {label: cells for label, *cells in table.panels[panel].rows}
 
 
 def test_overall_accuracies(study):

@@ -2,14 +2,13 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
+from gte.data.corpus.find_images import short_name
 from gte.data.examples import each_example
-from gte.report import escape
-from gte.report.explorer.pictures import stand_ins
-from gte.report.explorer.ranking import most_confident_first
 from gte.report.render import csv_text
 from gte.scoring.marking import Answered
 from gte.scoring.outcomes import Outcomes
@@ -18,7 +17,37 @@ Record = dict[str, Any]
 SIDES = ("a", "b")
 
 
-def listed(sides: Sequence[Outcomes]) -> np.ndarray:
+def most_confident_first(outcomes: Outcomes) -> np.ndarray:
+    """The pairs' positions, by the probability that the first run gives its own answer.
+
+    Ties, and all pairs if there are no probabilities, keep the dataset's order.
+    """
+    positions = np.arange(len(outcomes))
+    if outcomes.probabilities is None:
+        return positions
+    answers = outcomes.predicted[0].clip(max=len(outcomes.labels) - 1)  # Open ones have none.
+    confidence = outcomes.probabilities[0, positions, answers]
+    return np.argsort(-confidence, kind="stable")
+
+
+def stand_ins(outcomes: Outcomes) -> list[str | None]:
+    """For each pair, the image that the model saw, if that was not the pair's own."""
+    pairs = outcomes.pairs
+    if "shown" not in pairs:
+        return [None] * len(pairs)
+    known = set(pairs["image_id"])
+
+    def is_own(shown: str, own: str) -> bool:
+        if shown in known:
+            return shown == own
+        # A prediction file may give the same image under another folder.
+        return short_name(PurePosixPath(shown).name) == short_name(PurePosixPath(own).name)
+
+    both = zip(pairs["shown"].fillna("").tolist(), pairs["image_id"].tolist(), strict=True)
+    return [shown if shown and not is_own(shown, own) else None for shown, own in both]
+
+
+def _listed(sides: Sequence[Outcomes]) -> np.ndarray:
     """The positions of the examples to list, the first model's most confident answers first."""
     first, last = sides[0], sides[-1]
     differs = (first.predicted[0] != last.predicted[0]) | (first.right[0] != last.right[0])
@@ -58,7 +87,7 @@ def records(answered: Answered, files: Mapping[str, str]) -> list[Record]:
             "gold": examples[position].label,
             **{side: own[position] for side, own in answers.items()},
         }
-        for position in listed(list(sides.values()))
+        for position in _listed(list(sides.values()))
     ]
 
 
@@ -112,4 +141,4 @@ def as_csv(pairs: Sequence[Record], outcomes: Sequence[Outcomes]) -> str:
             row.append(answer["shown_image"] or "")
             row += [answer["reply"]] if "reply" in answer else []
         rows.append(row)
-    return csv_text(map(escape.spreadsheet, row) for row in rows)
+    return csv_text(rows)

@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gte.core.console import progress
 from gte.core.files import replacing
+from gte.core.images import open_picture
+from gte.core.runtime.threads import ahead
 from gte.core.stored.image_list import Picture
-from gte.report.explorer.pictures import stand_ins, write_thumbnails
-from gte.report.explorer.ranking import most_confident_first
+from gte.report.explorer.errors import most_confident_first, stand_ins
 from gte.scoring.outcomes import Outcomes
 
+_THUMBNAIL = 384, 384
 _WEB = Path(__file__).with_name("web")
 _SCRIPTS = ("data", "search", "view", "picture", "alignment", "card", "main")  # joined in order
 
@@ -87,12 +90,10 @@ def _model(model: Model, ids: list[str]) -> dict[str, Any]:
         "twin": model.twin,
         "verdict": model.verdict,
         "onBoxes": model.on_boxes,
-        "own": _answers(model.own),
+        "own": _answers(model.own) | ({"replies": model.replies} if any(model.replies) else {}),
         "foil": None if model.foil is None else _answers(model.foil),
         "byConfidence": most_confident_first(model.own).tolist(),
     }
-    if any(model.replies):
-        described["own"] = _answers(model.own) | {"replies": model.replies}
     for kind, weights in model.attention.items():
         described[kind] = [_packed(weights[pair]) for pair in ids]
     return described
@@ -141,7 +142,16 @@ def _html(page: Page) -> str:
 
 
 def write_page(page: Page, folder: Path) -> None:
-    """Replaces `folder` with index.html and images/."""
+    """Replaces `folder` with index.html and images/, where thumbnail n is that of pictures[n]."""
+
+    def shrink(number: int) -> None:
+        picture = open_picture(page.root / page.pictures[number].path)
+        picture.thumbnail(_THUMBNAIL)
+        picture.save(partial / "images" / f"{number}.jpg", quality=80)
+
     with replacing(folder) as partial:
-        write_thumbnails(page.root, page.pictures, partial / "images")
+        (partial / "images").mkdir(parents=True)
+        done = ahead(shrink, range(len(page.pictures)), 16)
+        for _ in progress(done, "thumbnails", "image", total=len(page.pictures)):
+            pass
         (partial / "index.html").write_text(_html(page), encoding="utf-8")

@@ -68,17 +68,11 @@ def _tags(study: Study) -> dict[str, list[str]]:
     }
 
 
-def _first_shown(models: list[Model]) -> str:
-    """The paper's best model, or else one that sees the image, or else any."""
-    visual = [model.name for model in models if model.foil is not None]
-    if "v_bimpm" in visual:
-        return "v_bimpm"
-    return visual[0] if visual else models[0].name
-
-
 def write_explorer(study: Study, models: Mapping[str, Mapping[str, Any]], paths: Paths) -> None:
     pairs = study.pairs["test"]
     shown = [_model(study, name, models[name], paths) for name in study.outcomes]
+    visual = [model.name for model in shown if model.foil is not None]
+    first = "v_bimpm" if "v_bimpm" in visual else [*visual, *study.outcomes][0]  # the paper's best
     wanted = set(pairs["image_id"])
     pictures = [one for one in read_pictures(paths.pictures) if one.image_id in wanted]
     boxes = None
@@ -90,7 +84,7 @@ def write_explorer(study: Study, models: Mapping[str, Mapping[str, Any]], paths:
         source=f"{study.source} The answers are those of each model's first seed.",
         pairs=pairs,
         models=shown,
-        start={"model": _first_shown(shown)},
+        start={"model": first},
         root=paths.source,
         pictures=unpacked(paths.source, pictures, paths.unpacked),
         boxes=boxes,

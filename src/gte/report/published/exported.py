@@ -22,7 +22,7 @@ from gte.core.stored.task import Task
 from gte.data.corpus.dataset import Dataset
 from gte.data.corpus.pair_file import PairFile, image_ids
 from gte.data.tables.text import checksum
-from gte.report.provenance import code_version, describe_study
+from gte.report.provenance import describe_run
 from gte.report.recipe import describe_mixture
 from gte.scoring.tagging.tag_sets import TagSets
 
@@ -56,9 +56,8 @@ def gold_hash(pairs: pd.DataFrame) -> str:
 
 def renamed_copies(pairs: pd.DataFrame) -> dict[str, str]:
     """The id of each picture that does not go by its own name, as when it is a copy of another."""
-    renamed = pairs[
-        (pairs["caption_id"] != "") & (pairs["image_id"] != image_ids(pairs["caption_id"]))
-    ]
+    names = pairs["caption_id"]
+    renamed = pairs[(names != "") & (pairs["image_id"] != image_ids(names))]
     return dict(zip(renamed["caption_id"], renamed["image_id"], strict=True))
 
 
@@ -69,10 +68,8 @@ def has_pairs(folder: Path) -> bool:
 
 def _as_prepared(file: PairFile, task: Task, origin: Mapping[str, Any], split: str) -> pd.DataFrame:
     rows = file.labelled[~file.visual_genome] if task.images else file.labelled
-    copies = origin.get("copies", {}).get(split, {})
-    rows = rows.assign(
-        image_id=rows["caption_id"].map(copies).astype("str").fillna(rows["image_id"])
-    )
+    copies = rows["caption_id"].map(origin.get("copies", {}).get(split, {}))
+    rows = rows.assign(image_id=copies.astype("str").fillna(rows["image_id"]))
     return rows if task.premises else rows.assign(premise="", premise_parse="", premise_tree="")
 
 
@@ -84,15 +81,9 @@ def _scored_pairs(
     predicted = PREDICTIONS.read_parquet(paths.predictions(model), ["split", "pair_id"])
     pairs = {}
     for split in SCORED_SPLITS:
-        file = (
-            (dataset.find(split) or dataset.split("test"))
-            if split == "hard"
-            else dataset.split(split)
-        )
-        rows, ids = (
-            _as_prepared(file, task, origin, split),
-            predicted["pair_id"][predicted["split"] == split],
-        )
+        file = dataset.find(split) or dataset.split("test" if split == "hard" else split)
+        rows = _as_prepared(file, task, origin, split)
+        ids = predicted["pair_id"][predicted["split"] == split]
         pairs[split] = rows[rows["pair_id"].isin(ids)].reset_index(drop=True)
         if gold_hash(pairs[split]) != origin["gold"][split]:
             raise UserError(
@@ -138,10 +129,6 @@ def load_exported(
 
 def describe_exported(paths: Exported, study: Study) -> dict[str, Any]:
     origin = FORMAT.read_json(paths.origin)
-    return {
-        "dataset": paths.dataset,
-        **code_version("../src", "../stages", "dvc.yaml"),
-        "processor": "; ".join(sorted(set(origin["processors"].values()))),
-        "networks": origin["networks"],
-        **describe_study(paths, study),
-    }
+    processor = "; ".join(sorted(set(origin["processors"].values())))
+    machine = {"processor": processor, "networks": origin["networks"]}
+    return describe_run(paths, study, machine, root="..")

@@ -7,18 +7,13 @@ import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from gte.core.schema import Grounding
 from gte.report import provenance
-from gte.report.plots import STYLE, WIDTH, save
-from gte.report.table import title_of
+from gte.report.plots import BLUE, STYLE, WIDTH, dots, save
+from gte.report.table import Cell, title_of
 from gte.scoring.intervals import interval_text
 from gte.scoring.significance import ALPHA
-
-_COLOUR = "#0173b2"
-_FILLS = {True: _COLOUR, False: "white"}  # by whether the gain is significant
-_LEGEND = {True: f"p < {ALPHA} after Holm's correction", False: "Not significant"}
 
 
 def gains_by_panel(report: Path) -> dict[str, pd.DataFrame]:
@@ -43,18 +38,14 @@ def gains_by_panel(report: Path) -> dict[str, pd.DataFrame]:
 
 
 def _draw(axes: Axes, title: str, gains: pd.DataFrame) -> None:
-    names, figures = [], []
-    for y, row in enumerate(gains.to_dict("records")):
-        gain, low, high = row["Gain"], row["Gain ci_low"], row["Gain ci_high"]
-        axes.hlines(y, low, high, color=_COLOUR, linewidth=1.2)
-        axes.plot(gain, y, "o", color=_COLOUR, markerfacecolor=_FILLS[row["significant"]])
-        names.append(row["Model"] + (", one seed" if row["one_seed"] else ""))
-        figures.append(interval_text(gain, (low, high)).replace("-", "−"))
-    axes.axvline(0, color="0.3", linewidth=0.8, zorder=1)
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
+    names = gains["Model"].mask(gains["one_seed"], gains["Model"] + ", one seed").tolist()
+    bounds = gains[["Gain", "Gain ci_low", "Gain ci_high"]].to_numpy()
+    cells = [Cell.difference(gain, (low, high)) for gain, low, high in bounds]
+    dots(axes, names, {f"p < {ALPHA} after Holm's correction": cells}, gains=True)
+    unclear = gains["Gain"].mask(gains["significant"])  # Hollow dots cover the filled ones.
+    axes.plot(unclear, range(len(names)), "o", color=BLUE, mfc="white", label="Not significant")
     axes.set_title(title, loc="left", fontweight="bold")
-    axes.grid(axis="y", visible=False)
+    figures = [interval_text(gain, ci).replace("-", "−") for gain, *ci in bounds]
     right = axes.secondary_yaxis("right")
     right.set_yticks(range(len(names)), figures)
     right.tick_params(length=0)
@@ -76,12 +67,6 @@ def write_gains_plot(reports: Sequence[Path], file: Path) -> None:
         column = figure.subplots(len(sizes), sharex=True, squeeze=False, height_ratios=sizes)[:, 0]
         for axes, (title, rows) in zip(column, panels.items(), strict=True):
             _draw(axes, title, rows)
-        column[-1].set_xlabel(
-            "Gain over the blind twin, in points of accuracy, with its 95% interval"
-        )
-        keys = [
-            Line2D([], [], color=_COLOUR, marker="o", markerfacecolor=_FILLS[kind], label=label)
-            for kind, label in _LEGEND.items()
-        ]
-        figure.legend(handles=keys, loc="outside upper center", ncols=2, frameon=False)
+        label = "Gain over the blind twin, in points of accuracy, with its 95% interval"
+        column[-1].set_xlabel(label)
         save(figure, file, describe_panels(panels))

@@ -8,8 +8,8 @@ from pathlib import Path
 from gte.audit.study import Study
 from gte.core.params import Params, Section, parse
 from gte.core.schema import LABELS
-from gte.report.data_tables import covered
 from gte.report.table import Cell, Table
+from gte.report.tag_tables import covered
 
 EQUAL, DIFFERS, NOT_RECOMPUTED = "equal", "differs", "cannot be recomputed"
 UNEXPLAINED = "No cause is on record."
@@ -84,10 +84,11 @@ def _judge(printed: str, value: float | None, arrow: str) -> tuple[str, str, str
 
 def _cells(table: Table) -> dict[tuple[str, str, str], Cell]:
     return {
-        (panel.name, " / ".join(row.labels), heading): cell
+        (panel.name, " / ".join(label for label in row if isinstance(label, str)), heading): cell
         for panel in table.panels
         for row in panel.rows
-        for heading, cell in zip(panel.headings, row.cells, strict=True)
+        for heading, cell in zip(panel.headings, row, strict=True)
+        if isinstance(cell, Cell)
     }
 
 

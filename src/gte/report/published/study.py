@@ -117,7 +117,7 @@ def describe_published(
     return {
         "dataset": study.name,
         "preset": "published",
-        **code_version("../src", "../stages", "dvc.yaml"),
+        **code_version(".."),
         "hashes": {"analysis": analysis_hash(), "models": {}},
         "checksums": {
             **{file.path.name: checksum(file.path) for file in files.values()},
