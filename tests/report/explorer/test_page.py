@@ -402,6 +402,11 @@ def test_a_closed_menu_has_room_for_each_of_its_choices(page, width):
     assert max(lacking) <= 0
 
 
+def test_the_filters_fit_on_one_line_of_a_laptop(page):
+    fields = page.get_by_label("Filters").locator("label").all()
+    assert len({field.bounding_box()["y"] for field in fields}) == 1
+
+
 def test_a_cards_bars_have_a_key_in_their_colours(page):
     card = page.locator("article").last
     colours = "all => all.map(one => one.style.background)"
