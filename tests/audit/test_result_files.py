@@ -73,6 +73,20 @@ def test_only_groups_that_lack_no_question_are_judged(gte, tmp_path):
     assert "groups_right" not in halves["yes"]
 
 
+def test_a_group_with_a_faulty_row_is_not_judged(gte, tmp_path):
+    sets, gold = [number // 2 for number in range(20)], ["", "no"] + ["yes", "no"] * 9
+    file = results(tmp_path / "r.csv", ["No"] * 4 + ["Yes", "No"] * 8, set=sets, answer=gold)
+    assert gte("score", file, "--columns", "group=set", "--partial") == 0
+    assert "88.89% of the 9 that lack no question" in gte.out
+
+
+def test_a_questions_errors_are_listed_in_a_benchmarks_words(gte, tmp_path):
+    assert gte("errors", file := results(tmp_path / "r.csv", ["Yes"] * 20)) == 0
+    assert "question    Is there an animal1?" in gte.out
+    assert ("id          1\n" in gte.out, "hypothesis" in gte.out) == (True, False)
+    assert gte.json("errors", file)["pairs"][0]["hypothesis"] == "Is there an animal1?"
+
+
 def test_one_question_is_counted_in_the_singular(gte, tmp_path):
     file = results(tmp_path / "r.csv", category=["rare"] + ["usual"] * 19)
     assert gte("score", file) == 0

@@ -30,10 +30,10 @@ class Audited:
 
 def solved_blind(answered: Answered) -> "pd.Series[bool]":
     """By id: right with no picture, and under each rotation of its options that was asked."""
-    answers, rows = answered.answers, answered.examples.rows.set_index("pair_id")
+    answers, examples = answered.answers, answered.examples
     blind = answers[answers["condition"].str.startswith(NO_IMAGE)]
     lowest = blind.groupby("pair_id")["mark"].min()
-    question = rows["rotation_of"].where(rows["rotation_of"] != "", "\n" + rows.index)
+    question = examples.question_keys.set_axis(examples.rows["pair_id"])
     return lowest.groupby(question[lowest.index]).transform("min") == 1
 
 

@@ -140,7 +140,8 @@ def errors(
     if first:
         whose = "its" if len(sides) == 1 else "A's"
         order = f"by {whose} confidence" if is_ranked else "in the data's order (no probabilities)"
-        lines += [f"The first {len(first):,}, {order}:", "", as_table(first, sides)]
+        table = as_table(first, sides, examples.are_pairs)
+        lines += [f"The first {len(first):,}, {order}:", "", table]
     if page:
         lines.append(f"Open {page / 'index.html'} in a browser.")
     if csv:

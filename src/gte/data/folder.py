@@ -123,7 +123,10 @@ def read_folder(
         others.append(test.rows.assign(why="that lie outside the hard split"))
     if with_image and names_images:
         pairs = with_images(root, {split: file})[0][split]
-        others.append(file.labelled.drop(pairs.index).assign(why="that have no image"))
+        lost = file.labelled.drop(pairs.index)
+        if "group" in layout.columns:
+            lost["group"] = _column(dataset, file, lost, layout.columns["group"]).to_numpy()
+        others.append(lost.assign(why="that have no image"))
     if pairs.empty:
         cause = f"no labelled pair{' has an image' if with_image else ''}."
         raise UserError(cause, "Check the dataset's folder with `gte check`.", file.path)

@@ -25,7 +25,7 @@ __all__ = ["Benchmark", "Layout", "read_benchmark", "read_cells", "row_ids", "ta
 
 MOST_QUESTIONS = 250_000  # VQAv2's validation split has 214,354.
 _ROTATION_STEP = 1_000_000  # MMBench adds this to the index of each rotation.
-_OTHERS = ["pair_id", "premise", "hypothesis", "label", "image_id", "why"]
+_OTHERS = ["pair_id", "premise", "hypothesis", "label", "image_id", "group", "why"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -207,7 +207,8 @@ def read_benchmark(
         text_only = replace(table, names=list(table.cells.columns))
         return table.cells[named(text_only, name)][rows["line"]].reset_index(drop=True)
 
-    faulty += unreadable
+    shared = _column(table, taken.group or taken.id)
+    faulty = [row._replace(group=shared[row.line]) for row in (*faulty, *unreadable)]
     why = ["that have no gold label"] * len(unlabelled) + ["that have a fault"] * len(faulty)
     id_of = dict(zip(names, rows["image_id"], strict=True)) if is_named and taken.images else {}
     classes = text.golds[0].classes.values() if text.golds and taken.are_pairs else ()

@@ -22,13 +22,12 @@ def answers_page(
 ) -> Page:
     """Each condition that `titles` names is a model of the page. `files` are by checksum."""
     examples, models = answered.examples, []
-    pictures_of = dict(zip(examples.rows["image_id"], examples.rows["pictures"], strict=True))
     for condition, title in titles.items():
         outcomes = answered.outcomes(condition)
         rows = outcomes.pairs
         if "shown" in rows:
             shown = rows["shown"].replace([NO_IMAGE, BLANK], "")
-            pictures = [pictures_of.get(name, (name,)) for name in shown]
+            pictures = [examples.pictures_of.get(name, (name,)) for name in shown]
             rows = with_tuples(rows.assign(shown=shown), shown_pictures=pictures)
             outcomes = replace(outcomes, pairs=rows)
         models.append(

@@ -97,7 +97,7 @@ def _printable(text: str) -> str:
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in characters)
 
 
-def as_table(pairs: Sequence[Record], outcomes: Sequence[Outcomes]) -> str:
+def as_table(pairs: Sequence[Record], outcomes: Sequence[Outcomes], are_pairs: bool) -> str:
     """A line of columns for each answer, with the pair's sentences and picture beneath."""
     labels = {label: _printable(label) for label in outcomes[0].classes}
     width = max(map(len, ["answer", *labels.values()]))
@@ -109,9 +109,10 @@ def as_table(pairs: Sequence[Record], outcomes: Sequence[Outcomes]) -> str:
         rest = (cells.get(label, "").rjust(max(5, len(name))) for label, name in columns.items())
         return "  ".join([start, *rest]).rstrip()
 
+    context, text = ("premise", "hypothesis") if are_pairs else ("hint", "question")
     lines = [line("", "gold", "", "answer", columns)]
     for rank, pair in enumerate(pairs, 1):
-        details = {name: pair[name] for name in ("premise", "hypothesis", "image")}
+        details = {context: pair["premise"], text: pair["hypothesis"], "image": pair["image"]}
         for side in SIDES[: len(outcomes)]:
             answer = pair[side]
             cells = {label: f"{p:.3f}" for label, p in (answer["probabilities"] or {}).items()}
@@ -120,7 +121,7 @@ def as_table(pairs: Sequence[Record], outcomes: Sequence[Outcomes]) -> str:
             lines.append(line(*start, name, _printable(answer["prediction"]), cells))
             details[f"{side.upper()} replied"] = answer.get("reply", "")[:500]
             details[f"{side.upper()} saw"] = answer["shown_image"]
-        details["pair"] = pair["pair_id"]
+        details["pair" if are_pairs else "id"] = pair["pair_id"]
         lines += [f"      {name:<12}{_printable(text)}" for name, text in details.items() if text]
         lines.append("")
     return "\n".join(lines)
