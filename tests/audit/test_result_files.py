@@ -80,6 +80,16 @@ def test_a_group_with_a_faulty_row_is_not_judged(gte, tmp_path):
     assert "88.89% of the 9 that lack no question" in gte.out
 
 
+def test_an_audits_folder_knows_which_groups_lost_a_row(gte, tmp_path):
+    sets, gold = [number // 2 for number in range(20)], ["", "no"] + ["yes", "no"] * 9
+    own = results(tmp_path / "own.csv", ["No"] * 4 + ["Yes", "No"] * 8, set=sets, answer=gold)
+    swapped = results(tmp_path / "swapped.csv", ["No"] * 20, set=sets, answer=gold)
+    out = tmp_path / "audit"
+    assert gte("audit", own, swapped, "--columns", "group=set", "--partial", "--out", out) == 0
+    assert "it gets 88.9% wholly right" in (out / "README.md").read_text()
+    assert gte.json("compare", out, out)["a"]["groups_right"] == pytest.approx(800 / 9, abs=0.01)
+
+
 def test_a_questions_errors_are_listed_in_a_benchmarks_words(gte, tmp_path):
     assert gte("errors", file := results(tmp_path / "r.csv", ["Yes"] * 20)) == 0
     assert "question    Is there an animal1?" in gte.out

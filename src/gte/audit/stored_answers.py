@@ -27,6 +27,7 @@ _GROUP = "by:"  # starts the name of a column of --by
 def write_answers(audited: Audited, files: Mapping[str, Path], folder: Path) -> None:
     examples = audited.answered.examples
     rows = examples.rows.filter([*Example._fields, "stratum"])
+    rows = rows.assign(group_size=rows["group"].map(examples.group_sizes))
     rows = rows.join(audited.groups.add_prefix(_GROUP), on="pair_id")
     paths = ([str(files.get(picture, "")) for picture in own] for own in rows["pictures"])
     rows = with_tuples(rows.assign(are_pairs=examples.are_pairs), files=paths)

@@ -18,7 +18,6 @@ from gte.data.corpus.dataset_yaml import NAME, read_dataset_yaml
 from gte.data.corpus.find_images import survey_images
 from gte.data.corpus.pair_file import read_unlabelled
 from gte.inference.predictor import Predictor
-from gte.report import escape
 from gte.report.render import csv_text
 
 
@@ -106,10 +105,8 @@ def predict_file(
     answers = rows.filter(["pair_id", "split"])
     answers["prediction"] = np.array(model.labels)[chances.argmax(1)]
     records = list(zip(answers.to_dict("records"), chances.tolist(), strict=True))
-    lines = [[escape.spreadsheet(name) for name in (*answers.columns, *model.labels)]]
-    for answer, own in records:
-        lines.append([*map(escape.spreadsheet, answer.values()), *(f"{p:.7g}" for p in own)])
-    table = csv_text(lines)
+    lines = ([*answer.values(), *(f"{p:.7g}" for p in own)] for answer, own in records)
+    table = csv_text([[*answers.columns, *model.labels], *lines])
     if out:
         write_text(out, table)
         return {"pairs": len(rows), "file": str(out)}, f"{out} has {len(rows):,} predictions."

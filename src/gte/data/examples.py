@@ -128,6 +128,8 @@ class Examples:
     @cached_property
     def group_sizes(self) -> "pd.Series[int]":
         """By group, its questions in the source, whether or not they were left out."""
+        if "group_size" in self.rows:  # An audit's folder keeps this, and none of `others`.
+            return self.rows.groupby("group")["group_size"].first()
         left_out = self.others.filter(["group", "pair_id"])
         every = pd.concat([self.rows[["group"]].assign(pair_id=self.question_keys), left_out])
         return every.groupby("group")["pair_id"].nunique()

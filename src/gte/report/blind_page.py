@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from gte.audit.dataset.blind_questions import BlindQuestions
-from gte.data.examples import Examples, each_example
+from gte.data.examples import Examples, counted, each_example
 from gte.report.escape import markdown
 from gte.report.render import csv_text, markdown_grid, paragraphs
-from gte.report.table import counted
 from gte.scoring.intervals import interval_text
 
 FLATTERS = (

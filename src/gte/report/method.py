@@ -4,8 +4,8 @@ import json
 from importlib.metadata import version
 
 from gte.audit.result import Audit
+from gte.data.examples import counted
 from gte.report.escape import markdown
-from gte.report.table import counted
 
 
 def data_words(audit: Audit) -> str:

@@ -6,13 +6,13 @@ from pathlib import Path
 from gte.audit.result import Audit, Effect
 from gte.core.files import write_text
 from gte.data.conditions import ORIGINAL
-from gte.data.examples import LETTERS
+from gte.data.examples import LETTERS, counted
 from gte.data.swaps import BLANK, LEAST_SIMILAR, MEAN, MOST_SIMILAR, NO_IMAGE
 from gte.report.escape import markdown
 from gte.report.method import data_words, method
 from gte.report.plots import plot_gains
 from gte.report.render import as_latex, markdown_grid, paragraphs
-from gte.report.table import Cell, Panel, Row, Table, counted, p_claim, p_text
+from gte.report.table import Cell, Panel, Row, Table, p_claim, p_text
 from gte.scoring.intervals import interval_text
 
 REPORT_FILES = ("README.md", "gain.png", "gain.pdf", "table.tex")
@@ -100,7 +100,8 @@ def _remarks(audit: Audit) -> list[str]:
             "without the picture gains more from it. Declined replies are among the unparsed."
         )
     if audit.groups_right is not None:
-        remarks.append(f"It is right on every question of {audit.groups_right:.1f}% of the groups.")
+        share = f"{audit.groups_right:.1f}%"
+        remarks.append(f"Of the groups that lack no question, it gets {share} wholly right.")
     for name in ("blind_twin", "shuffled_control"):
         if gain := audit.benefits.get(name):
             points = interval_text(gain.gain, gain.ci)

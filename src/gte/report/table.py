@@ -65,10 +65,6 @@ def title_of(model: str) -> str:
     return _TITLES.get(model, model)
 
 
-def counted(count: int, plural: str) -> str:
-    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
-
-
 def p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
