@@ -1,9 +1,9 @@
 """The Python interface. A mistake in the input raises `UserError`; see docs/commands.md."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
 from gte.audit.file_audit import audit_files
 from gte.audit.python_model import Model, ask_function
@@ -50,19 +50,6 @@ class Comparison(TypedDict):
     runs: list[dict[str, Any]]
 
 
-class _Options(TypedDict, total=False):
-    """The options that choose the data, as on the command line."""
-
-    with_image: bool
-    partial: bool
-    labels: Sequence[str] | None
-    seed: int | None
-    columns: str | None
-    images: Path | str | None
-    marks: str | None
-    tolerance: float
-
-
 def load_model(
     folder: Path | str,
     *,
@@ -76,19 +63,26 @@ def load_model(
     return Predictor(Path(folder), seed, device, None if network is None else Path(network))
 
 
-def _selection(data: Path | str | None, split: str, options: Mapping[str, Any]) -> Selection:
-    seed = None if options.get("seed") is None else str(options["seed"])
-    return Selection(Path(data) if data else None, split, **{**options, "seed": seed})
-
-
 def score(
     predictions: Predictions,
     data: Path | str | None = None,
     split: str = "test",
-    **options: Unpack[_Options],
+    *,
+    with_image: bool = False,
+    partial: bool = False,
+    labels: Sequence[str] | None = None,
+    seed: int | None = None,
+    columns: str | None = None,
+    images: Path | str | None = None,
+    marks: str | None = None,
+    tolerance: float = TOLERANCE,
 ) -> Score:
     """`gte score`, on a file or a data frame of the same columns."""
-    return cast(Score, score_of(*_selection(data, split, options).outcomes(predictions)))
+    path, run = Path(data) if data else None, None if seed is None else str(seed)
+    selection = Selection(
+        path, split, with_image, partial, labels, run, columns, images, marks, tolerance
+    )
+    return cast(Score, score_of(*selection.outcomes(predictions)))
 
 
 def compare(
@@ -96,10 +90,22 @@ def compare(
     b: Predictions,
     data: Path | str | None = None,
     split: str = "test",
-    **options: Unpack[_Options],
+    *,
+    with_image: bool = False,
+    partial: bool = False,
+    labels: Sequence[str] | None = None,
+    seed: int | None = None,
+    columns: str | None = None,
+    images: Path | str | None = None,
+    marks: str | None = None,
+    tolerance: float = TOLERANCE,
 ) -> Comparison:
     """`gte compare`: A minus B."""
-    return cast(Comparison, comparison_of(*_selection(data, split, options).outcomes(a, b)))
+    path, run = Path(data) if data else None, None if seed is None else str(seed)
+    selection = Selection(
+        path, split, with_image, partial, labels, run, columns, images, marks, tolerance
+    )
+    return cast(Comparison, comparison_of(*selection.outcomes(a, b)))
 
 
 def _in_the_datas_spelling(labels: Sequence[str], known: Sequence[str]) -> list[str]:

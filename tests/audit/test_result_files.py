@@ -97,6 +97,30 @@ def test_a_questions_errors_are_listed_in_a_benchmarks_words(gte, tmp_path):
     assert gte.json("errors", file)["pairs"][0]["hypothesis"] == "Is there an animal1?"
 
 
+@pytest.mark.parametrize("ending", ["tsv", "csv"])
+def test_a_reply_with_a_line_of_json_is_a_reply(gte, tmp_path, ending):
+    replies = ['```json\n{"answer": "yes"}\n```', "No"] * 10
+    table = pd.read_csv(results(tmp_path / "plain.csv", replies))
+    table.to_csv(file := tmp_path / f"r.{ending}", sep=",\t"[ending == "tsv"], index=False)
+    assert gte.json("score", file)["n"] == 20
+
+
+def test_a_line_of_a_reply_is_not_taken_for_a_harnesss_header(gte, tmp_path):
+    replies = ["Yes", "No", "Its columns are\nid, question, answer, label"] + ["No"] * 17
+    data = results(tmp_path / "data.csv", replies)
+    pd.read_csv(data)[["index", "prediction"]].to_csv(tmp_path / "r.tsv", sep="\t", index=False)
+    assert gte.json("score", tmp_path / "r.tsv", "--data", data)["overall"] == 55
+
+
+def test_decimal_ids_join_across_formats(gte, tmp_path):
+    pairs = {"pair_id": [1.0, 1.1, 2.0, 2.1], "premise": list("abcd"), "hypothesis": "It is so."}
+    table = pd.DataFrame(pairs | {"label": ["entailment", "neutral"] * 2})
+    (data := tmp_path / "data").mkdir()
+    table.to_json(data / "test.jsonl", orient="records", lines=True)
+    table[["pair_id"]].assign(prediction="neutral").to_csv(file := tmp_path / "p.csv", index=False)
+    assert gte.json("score", file, "--data", data)["overall"] == 50
+
+
 def test_one_question_is_counted_in_the_singular(gte, tmp_path):
     file = results(tmp_path / "r.csv", category=["rare"] + ["usual"] * 19)
     assert gte("score", file) == 0

@@ -73,19 +73,25 @@ def test_a_setting_is_applied_and_recorded_as_an_experiment(project, gte):
     assert "word: two" in project.run("git", "show", f"{ref}:dvc.lock")
 
 
-def test_an_experiment_short_of_the_whole_pipeline_is_recorded(project, gte):
-    stage = {"cmd": "echo {} > scores.json", "deps": ["seed"]}
+@pytest.fixture
+def with_headline(project):
+    stage = {"cmd": "cp seed scores.json", "deps": ["seed"]}
     stage["outs"] = [{"scores.json": {"cache": False}}]
-    definition = {"stages": STAGES | {"scores": stage}, "metrics": ["scores.json"]}
-    (project.folder / "dvc.yaml").write_text(yaml.safe_dump(definition))
-    assert gte.json("run", "seed", "-S", "word=two")["experiment"], gte.err
+    (project.folder / "dvc.yaml").write_text(
+        yaml.safe_dump({"stages": STAGES | {"headline": stage}})
+    )
 
 
-def test_an_experiment_leaves_the_stages_beyond_its_target_stale(project, gte):
+def test_a_run_that_stops_short_of_the_metrics_is_no_experiment(with_headline, gte):
+    assert gte.json("run", "headline", "-S", "word=two")["experiment"], gte.err
+    assert gte.json("run", "seed", "-S", "word=three")["experiment"] is None
+
+
+def test_an_experiment_leaves_the_stages_beyond_its_target_stale(project, with_headline, gte):
     gte.json("run", "-j", 2)
-    gte.json("run", "seed", "-S", "word=two")
+    gte.json("run", "headline", "-S", "word=two")
     assert set(status()) == {"left", "right"}
-    assert gte.json("run", "seed", "-S", "word=three")["experiment"]
+    assert gte.json("run", "headline", "-S", "word=three")["experiment"]
     gte.json("run", "-j", 2)
     assert (project.folder / "both").read_text() == "three\nthree\n"
 
@@ -137,9 +143,21 @@ def test_the_time_left_follows_the_stages_of_each_kind(monkeypatch):
     assert run.seconds_left() is None
     now[0] = 100
     run.finish("train@a")
-    assert run.seconds_left() == 100 + 30  # b and c, side by side
-    now[0] = 1000  # b is far slower than a, and is not about to end for that.
-    assert run.seconds_left() == 100 + 930
+    assert run.seconds_left() == 100  # c takes as long as a, beside the rest of b.
+    now[0] = 1000  # b is far slower than a, so c is expected to lie between them.
+    assert run.seconds_left() == (100 + 930) / 2
+
+
+@pytest.mark.parametrize(("stages", "jobs", "left"), [(16, 16, 0), (32, 16, 600), (20, 2, 5400)])
+def test_the_time_left_is_exact_for_equal_stages(monkeypatch, stages, jobs, left):
+    now, names = [0], [f"train@{number}" for number in range(stages)]
+    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
+    run = progress.Progress(names, jobs, lambda _: False)
+    for name in names[:jobs]:
+        run.start(name)
+    now[0] = 600
+    run.finish(names[0])
+    assert run.seconds_left() == left
 
 
 def test_a_killed_stage_is_named_with_the_likely_cause(project, gte):

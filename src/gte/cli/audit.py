@@ -106,8 +106,9 @@ def audit_model(
 ) -> Output:
     """`running` has the further arguments of `open_answerer`."""
     # Files are audited without the models' and the plots' libraries.
+    from gte.audit.answering.ask import without_folders
     from gte.audit.answering.choose import open_answerer
-    from gte.audit.model_audit import ModelAudit, without_folders
+    from gte.audit.model_audit import ModelAudit
     from gte.report.audit_folder import LOCAL, claim, write_audit
 
     answerer = open_answerer(model, **running)

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from statistics import mean
 
 from gte.core.console import note
 
@@ -51,15 +52,19 @@ class Progress:
             note(f"[{done}/{self._total}] {stage} took {duration(seconds)}{rest}.")
 
     def _pace(self, kind: str) -> float:
-        """Seconds for each finished stage. The quick finish first, so those under way count too."""
-        if not self._seconds[kind]:
+        """Seconds for a stage. The quick finish first, so slower ones under way count too."""
+        if not (finished := self._seconds[kind]):
             return _SHARE_OF_TRAINING * self._pace("train")
         starts = [start for stage, start in self._started.items() if _kind(stage) == kind]
-        under_way = sum(time.monotonic() - start for start in starts)
-        return (sum(self._seconds[kind]) + under_way) / len(self._seconds[kind])
+        return mean([*finished, *(max(time.monotonic() - at, mean(finished)) for at in starts)])
+
+    def _left_of(self, stage: str) -> float:
+        """One that is overdue is taken to be as far from its end as it is past the usual time."""
+        now = time.monotonic()
+        return abs(self._pace(_kind(stage)) - (now - self._started.get(stage, now)))
 
     def seconds_left(self) -> float | None:
         if not self._seconds["train"]:  # Training takes most of a run.
             return None
         working = [stage for stage in self._unfinished if not self._is_idle(stage)]
-        return side_by_side([self._pace(_kind(stage)) for stage in working], self._jobs)
+        return side_by_side(list(map(self._left_of, working)), self._jobs)

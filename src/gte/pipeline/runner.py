@@ -141,4 +141,6 @@ def bring_up_to_date(
                 "Once its cause is removed, run the command again; finished work is kept.",
             )
         changed = [stage.addressing for stage in run.updated]
-        return changed, save_experiment(repo, targets) if as_experiment else None
+        # Short of that stage, an experiment would show an earlier run's metrics as its own.
+        has_metrics = not targets or "headline" in targets
+        return changed, save_experiment(repo, targets) if as_experiment and has_metrics else None

@@ -48,7 +48,7 @@ def _verdict(model: str, audit: Audit) -> dict[str, str | Cell]:
 
 
 def _verdicts(study: Study, first: Audit) -> Table:
-    """All of a study's audits have the conditions of the `first`."""
+    """All of a study's audits have the split, random swaps and EMAP sample of the `first`."""
     audits, notes = study.audits, [_INTERVALS]
     by_model = [*study.twins.items(), *study.controls.items()]
     if baselines := [name for pair in by_model if pair[0] in audits for name in pair]:

@@ -148,9 +148,10 @@ class Panel:
 
     @staticmethod
     def of(records: Sequence[Mapping[str, str | Cell]]) -> "Panel":
-        """A row for each record, under those keys of the first that are not blank throughout."""
-        rows = [[record.get(name, BLANK) for name in records[0]] for record in records]
-        return Panel(list(records[0]), rows).without_blanks()
+        """A row for each record, under the keys that are not blank throughout."""
+        names = list(dict.fromkeys(name for record in records for name in record))
+        rows = [[record.get(name, BLANK) for name in names] for record in records]
+        return Panel(names, rows).without_blanks()
 
     @property
     def headings(self) -> list[str]:

@@ -149,6 +149,22 @@ def test_translations_share_an_id_and_one_language_can_be_kept(tmp_path):
             join(tmp_path, ["test"])
 
 
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "xlsx"])
+def test_a_whole_number_is_kept_however_it_is_written(tmp_path, ending):
+    columns = {"premise": PREMISES, "hypothesis": "It is so.", "label": THREE}
+    table, file = (
+        pd.DataFrame(columns | {"agreement": [1.0, 0.8, 0.6]}),
+        tmp_path / f"test.{ending}",
+    )
+    if ending == "jsonl":
+        table.to_json(file, orient="records", lines=True)
+    else:
+        (table.to_csv if ending == "csv" else table.to_excel)(file, index=False)
+    for whole in ("1", "1.0"):
+        (tmp_path / "dataset.yaml").write_text(f"keep: {{agreement: [{whole}, 0.8]}}")
+        assert read(tmp_path)["label"].tolist() == THREE[:2]
+
+
 @pytest.mark.parametrize("names", [None, ["0", "1", "2", "3"], ["label", "a", "b", "c"]])
 def test_columns_are_given_by_position_where_the_values_leave_a_doubt(tmp_path, names):
     columns = dict(zip(names or "wxyz", [THREE, HYPOTHESES, "A remark.", PREMISES], strict=True))

@@ -156,7 +156,11 @@ class Pictures:
             # Flushing each copy to the disk would be slow, so one that is found there is checked.
             if not slot.file and not (file.exists() and sha256(file) == checksum):
                 folder.mkdir(parents=True, exist_ok=True)
-                with naming(partial := file.with_name(f".{file.name}.{os.getpid()}.partial")):
-                    partial.write_bytes(as_bytes(self.stored(slot)))
-                partial.replace(file)
+                partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
+                try:
+                    with naming(partial):
+                        partial.write_bytes(as_bytes(self.stored(slot)))
+                    partial.replace(file)
+                finally:
+                    partial.unlink(missing_ok=True)
         return files

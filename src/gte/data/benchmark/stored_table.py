@@ -20,7 +20,14 @@ from gte.core.errors import UserError
 from gte.core.files import naming
 from gte.data import column_names as known
 from gte.data.tables.grid import Grid
-from gte.data.tables.raw_table import MOST_ROWS, Columns, RawTable, cell_text, choose_columns
+from gte.data.tables.raw_table import (
+    MOST_ROWS,
+    Columns,
+    RawTable,
+    as_whole,
+    cell_text,
+    choose_columns,
+)
 from gte.data.tables.structured import Record, Records, checked
 from gte.data.tables.tables import is_text, open_table
 from gte.data.tables.text import first_text
@@ -40,7 +47,7 @@ def as_text(cell: Any) -> str:
     """A list of one item is that item, and a longer one is JSON."""
     if isinstance(cell, list) and len(cell) == 1:
         return as_text(cell[0])
-    return "" if isinstance(cell, list | dict) and not cell else cell_text(cell)
+    return "" if isinstance(cell, list | dict) and not cell else cell_text(as_whole(cell))
 
 
 def as_list(cell: Any) -> list[Any]:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gte.core.errors import UserError, examples
 from gte.data.column_names import HYPOTHESIS
 from gte.data.corpus.authors_files import read_authors_pairs
@@ -156,6 +158,11 @@ def _is_namesake(name: str, names: Names, table: RawTable) -> bool:
     return False
 
 
+def _comparable(values: "pd.Series[str]") -> "pd.Series[str]":
+    """A sheet gives 1 where its user typed 1.0."""
+    return values.str.lower().str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+
+
 def _kept(table: RawTable, layout: DatasetYaml) -> RawTable:
     """The rows that `keep` asks for."""
     for name, values in layout.keep.items():
@@ -163,7 +170,8 @@ def _kept(table: RawTable, layout: DatasetYaml) -> RawTable:
             table.notes.append(f"{table.path.name} has no column {name}, so all its rows are kept.")
             continue
         wanted = [values] if isinstance(values, str) else values
-        kept, either = cells.str.lower().isin(map(str.lower, wanted)), " or ".join(wanted)
+        kept = _comparable(cells).isin(_comparable(pd.Series(wanted, dtype="str")))
+        either = " or ".join(wanted)
         if not kept.any():
             cause = f"no row's {name} is {either}; it has {examples(cells.unique(), 20)}."
             line = yaml_line("keep", {name: cells.iloc[0]})

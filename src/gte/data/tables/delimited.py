@@ -110,9 +110,13 @@ def from_delimited(
 ) -> Grid:
     if not (top := next((at for at, line in enumerate(lines, 1) if line.strip()), 0)):
         raise no_rows(path)
-    if any(re.match(r'\{\s*"', line) for line in lines[top : top + 3]):
+    # Within a quoted cell, JSON's quotation marks are doubled.
+    if any(re.match(r'\{\s*"(?!")', line) for line in lines[top : top + 3]):
         raise UserError("this line stands above JSON, and is not JSON.", "Delete it.", path, top)
-    if has_header:
+    if quotes == "csv" and "\t" in lines[top - 1].strip():
+        # A harness writes no title, and a line of a reply may look like a header.
+        start, delimiter = top, "\t"
+    elif has_header:
         start, delimiter = _header_line(path, lines, columns)
     else:
         first, delimiter = regular_rows(path, lines)

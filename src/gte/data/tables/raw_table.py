@@ -25,11 +25,14 @@ def no_rows(path: Path) -> UserError:
     return UserError("the file has no rows.", "Check that it was written whole.", path)
 
 
+def as_whole(cell: Any) -> Any:
+    """Sheets and pandas make floats of whole numbers."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
 def cell_text(cell: Any) -> str:
     if isinstance(cell, list | dict):
         cell = json.dumps(cell, ensure_ascii=False, default=str)
-    elif isinstance(cell, float) and cell.is_integer():  # Sheets and pandas make floats of ints.
-        cell = int(cell)
     elif cell is None or (isinstance(cell, float) and math.isnan(cell)):  # pandas' empty cell
         cell = ""
     # JSON can escape half a character, which no encoding can hold.

@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from gte.core.archives import open_zip
 from gte.core.errors import UserError, examples
 from gte.data.tables.grid import Grid, NoHeader, Row, as_grid, below_title, find_header
-from gte.data.tables.raw_table import Columns, cell_text
+from gte.data.tables.raw_table import Columns, as_whole, cell_text
 from gte.data.tables.text import open_stored
 
 ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -28,7 +28,7 @@ def _parsed(content: bytes) -> dict[str, list[Row]]:
     workbook, found = CalamineWorkbook.from_filelike(io.BytesIO(content)), {}
     for name in workbook.sheet_names:
         values = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        rows = ((line, [cell_text(value) for value in row]) for line, row in enumerate(values, 1))
+        rows = ((line, [cell_text(as_whole(x)) for x in row]) for line, row in enumerate(values, 1))
         found[name] = [(line, cells) for line, cells in rows if any(cells)]
     return found
 
