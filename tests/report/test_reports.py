@@ -25,7 +25,7 @@ from gte.report.findings import findings, next_steps
 from gte.report.page import write_report
 from gte.report.paper import paper_tables
 from gte.report.plots import write_plots
-from gte.report.table import Panel
+from gte.report.table import Cell, Panel
 from gte.scoring.outcomes import Outcomes
 from gte.scoring.tagging.tag_sets import TagSets
 from gte.scoring.tagging.tags import Tags
@@ -345,7 +345,8 @@ def test_a_report_on_data_without_pictures_has_no_empty_table_and_no_word_of_ima
 
 
 def test_a_column_that_the_first_row_lacks_is_kept():
-    panel = Panel.of([{"Model": "VQA", "No image": "1"}, {"Model": "V-LSTM", "Blank image": "2"}])
+    cell = Cell.words("+1.00")
+    panel = Panel.of([{"Model": "VQA", "No image": cell}, {"Model": "V-LSTM", "Blank image": cell}])
     assert panel.headings == ["Model", "No image", "Blank image"]
 
 
