@@ -156,6 +156,15 @@ def test_v_esim_is_esim_with_an_added_alignment(name, grounded, tmp_path):
     assert len(calls) == grounded
 
 
+def test_what_all_cells_share_starts_as_nothing_for_v_esim(tmp_path):
+    rig = Rig(spec_of("v_esim_hi"), tmp_path / "visual")
+    cells = rig.model().look(rig.batch().images).values
+    assert cells.std() > 0.1
+    assert cells.atanh().mean((0, 1)).abs().max() < 1e-5
+    twin = Rig(spec_of("v_esim_hi_blind"), tmp_path / "blind")
+    assert twin.model().look(twin.batch().images).values.abs().max() < 1e-5
+
+
 def test_intra_attention_over_a_long_sentence_has_one_gradient_on_several_threads():
     torch.manual_seed(0)
     layer, words = IntraAttention(4, dropout=0), Masked.full(torch.randn(1, 400, 4))

@@ -15,6 +15,7 @@ from gte.pipeline.validation import validate
 
 RELEASED = ROOT / "tests/released"
 HIDING = ["settings.bimpm.laptop.image_dropout", "settings.esim.laptop.image_dropout"]
+ESIM_RATE = "settings.esim.laptop.learning_rate"
 
 
 def flat(values, prefix=""):
@@ -79,8 +80,9 @@ def test_init_carries_over_every_value_of_an_earlier_release(gte, old_project, r
     expected = {"only": None, "threads": 1}
     expected |= {key: value for key, value in before.items() if not key.endswith(".layers")}
     expected |= {key: 0 for key in HIDING if key in before}
+    expected |= {ESIM_RATE: 0.001} if release == "0.3" else {}
     assert flat(Params.read().values) == expected
-    assert [key in notes for key in HIDING] == [release == "0.3"] * 2
+    assert [key in notes for key in (*HIDING, ESIM_RATE)] == [release == "0.3"] * 3
     assert [kept.read_text() for kept in Path().glob("params-*.old")] == [text]
     validate(Params.read())
     assert changed_lines(file, "model=esim") == ["-", "+"]

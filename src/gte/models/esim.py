@@ -3,6 +3,8 @@
 In V-ESIM, a grounded sentence also aligns with the image's cells.
 """
 
+from collections.abc import Iterable
+
 import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
@@ -49,6 +51,14 @@ class Model(Architecture):
                 nn.init.zeros_(layer.bias)
         if grounding.reads_image:  # Xavier's rule would pass almost nothing of a unit vector.
             nn.init.normal_(self.cells.weight, std=0.5)
+
+    @torch.no_grad()
+    def calibrate(self, batches: Iterable[Batch]) -> None:
+        """Centre the cells. What they share would swamp the words, and switch off the ReLUs."""
+        if self.grounding.reads_image:
+            units = (nn.functional.normalize(batch.images.distinct, dim=-1) for batch in batches)
+            usual = torch.stack([cells.mean((0, 1)) for cells in units]).mean(0)
+            self.cells.bias.copy_(-self.cells.weight @ usual)
 
     def encode_each(self, *batches: Sentences) -> list[Masked]:
         return self.context.states(*(self.words(one).dropped(self.dropout) for one in batches))

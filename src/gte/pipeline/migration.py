@@ -11,6 +11,12 @@ from gte.core.params import is_outdated, read_yaml
 
 _HEADING = "# docs/settings.md explains every setting.\n"
 _ADDED_KEYS = {"only": None, "threads": 1}  # `-S` can set only a key that the file has.
+_HIDDEN = "most training images were hidden, so a model could fail to learn from them"
+_HARMFUL_DEFAULTS = (  # of preset laptop
+    ("bimpm", "image_dropout", 0.8, 0.0, _HIDDEN),
+    ("esim", "image_dropout", 0.8, 0.0, _HIDDEN),
+    ("esim", "learning_rate", 0.004, 0.001, "V-ESIM could stop learning in its first epoch"),
+)
 
 
 def _written_out(value: Any) -> Any:
@@ -20,17 +26,14 @@ def _written_out(value: Any) -> Any:
     return list(value) if isinstance(value, list) else value
 
 
-def _stop_hiding_images(values: dict[str, Any]) -> list[str]:
+def _replace_harmful_defaults(values: dict[str, Any]) -> list[str]:
     """Only where release 0.3's default stands. Any other value is its owner's choice."""
     notes = []
-    for arch in ("bimpm", "esim"):
+    for arch, key, old, new, harm in _HARMFUL_DEFAULTS:
         laptop = values.get("settings", {}).get(arch, {}).get("laptop", {})
-        if laptop.get("image_dropout") == 0.8:
-            laptop["image_dropout"] = 0.0
-            notes.append(
-                f"settings.{arch}.laptop.image_dropout is now 0. The earlier default, 0.8, hid "
-                "most training images, so a model could fail to learn from them."
-            )
+        if laptop.get(key) == old:
+            laptop[key] = new
+            notes.append(f"settings.{arch}.laptop.{key} is now {new:g}. At {old}, {harm}.")
     return notes
 
 
@@ -44,7 +47,7 @@ def migrate(file: Path) -> list[str]:
             entry.pop("layers", None)
     values.get("settings", {}).pop("ensemble", None)  # Release 0.2's was empty.
     values |= {key: values.get(key, default) for key, default in _ADDED_KEYS.items()}
-    notes = _stop_hiding_images(values)
+    notes = _replace_harmful_defaults(values)
     kept = shutil.copy(file, file.with_name(f"params-{sha256(file)[:8]}.yaml.old"))
     write_text(file, _HEADING + dumps_yaml(values))
     return [

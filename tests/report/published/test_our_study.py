@@ -50,6 +50,18 @@ def test_the_subsets_accuracies_are_those_that_a_plain_join_gives(sample):
         assert accuracies.to_dict() == pytest.approx(expected, abs=1e-4)
 
 
+def test_every_blind_twin_has_learnt_as_much_as_a_plain_lstm():
+    """A twin that failed to train would make the image seem to help."""
+    models = report("vsnli-sample", "run.json")["models"]
+    dev = {
+        m: score["dev"]["overall"] for m, score in report("vsnli-sample", "metrics.json").items()
+    }
+    for audit in report("vsnli-sample", "audit.json").values():
+        twin = audit["blind_twin"]
+        plain = "lstm_h" if models[twin]["grounding"] in ("h", "hi") else "lstm"
+        assert dev[twin] > dev[plain] - 3, twin
+
+
 @pytest.mark.parametrize("split", ["dev", "test", "hard"])
 def test_the_laptop_tolerances_are_three_standard_errors_of_a_rerun(params, split):
     scores = [splits[split] for splits in report("vsnli-sample", "metrics.json").values()]
