@@ -19,6 +19,7 @@ from gte.core.schema import LABELS
 from gte.core.stored.task import Task
 from gte.data.swaps import AuditSettings
 from gte.report import escape
+from gte.report.accuracy_tables import stand_in_notes
 from gte.report.audit_tables import audit_tables
 from gte.report.blind_page import headline
 from gte.report.findings import findings, next_steps
@@ -126,6 +127,18 @@ def test_each_foil_table_says_how_few_the_stand_ins_are(report):
     for name in ("tables/table09", "tables/table13", "supplement/foils"):
         said = "the 60 images of hard have 2 stand-ins, and one picture covers 75.0% of the pairs"
         assert said in (report / f"{name}.md").read_text()
+
+
+def test_models_that_saw_other_foils_are_named_beside_their_own(study):
+    foiled = study.outcomes["v_lstm"]["hard_foil"]
+    others = replace(foiled, pairs=foiled.pairs.assign(shown=np.arange(len(foiled)) % 3))
+    found = replace(study, outcomes=study.outcomes | {"vqa": {"hard_foil": others}})
+    assert stand_in_notes(found, [("v_lstm", "hard"), ("vqa", "hard"), ("v_bimpm", "hard")]) == [
+        "Foils for V-LSTM, V-BiMPM: the 60 images of hard have 2 stand-ins, and one picture covers "
+        "75.0% of the pairs.",
+        "Foils for VQA: the 60 images of hard have 3 stand-ins, and one picture covers 33.3% of "
+        "the pairs.",
+    ]
 
 
 def two_labels(visual, blind, **changes):

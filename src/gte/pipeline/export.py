@@ -1,6 +1,7 @@
 """Copying a run's predictions out of build/, small enough for git and without the data's text."""
 
 import shutil
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from itertools import permutations
 from pathlib import Path
@@ -151,14 +152,10 @@ def _add(params: Params, out: Exported, names: Sequence[str]) -> None:
     runs = dict.fromkeys(held["models"], held) | dict.fromkeys(names, new)
     plan = _plan_of(params, runs)
     processors = {name: before["processors"][name] for name in held["models"]}
+    newest = dict(ChainMap(*(Recipe.of(new, name).networks for name in names)))
     origin = {
         "processors": processors | dict.fromkeys(names, machine["processor"]),
-        # Of each store, the last exported model's.
-        "networks": {
-            store: network
-            for name, run in runs.items()
-            for store, network in Recipe.of(run, name).networks.items()
-        },
+        "networks": held.get("networks", {}) | newest,
         "gold": gold,
         "copies": {split: renamed_copies(read_pairs(paths.pairs(split))) for split in SPLITS},
         "training_images": sorted(set(read_pairs(paths.pairs("train"), ["image_id"])["image_id"])),

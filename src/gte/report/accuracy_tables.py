@@ -6,7 +6,7 @@ from itertools import product
 
 from gte.audit.study import Study
 from gte.core.schema import LABELS
-from gte.report.gaps import hard_notes, left_out
+from gte.report.gaps import describe_stand_ins, hard_notes, left_out
 from gte.report.table import BLANK, Cell, Panel, Row, Table, legend_of, title_of
 from gte.scoring.comparison import compare
 from gte.scoring.intervals import estimate
@@ -52,12 +52,11 @@ def _notes(study: Study, models: Collection[str], *splits: str) -> list[str]:
 
 def stand_in_notes(study: Study, wanted: Iterable[tuple[str, str]]) -> list[str]:
     """How few the foils of these models and splits are."""
-    notes: dict[str, None] = {}
-    for model, split in wanted:
-        foiled = study.get(model, f"{split}_foil")
-        if foiled and (stand_ins := concentration(foiled)):
-            notes[f"Foils: {stand_ins.describe(split)}."] = None
-    return list(notes)
+    return describe_stand_ins(
+        ("Foils", split, model, stand_ins)
+        for model, split in wanted
+        if (foiled := study.get(model, f"{split}_foil")) and (stand_ins := concentration(foiled))
+    )
 
 
 def _by_class(study: Study, model: str, split: str, against: tuple[str, str] | None) -> list[Cell]:

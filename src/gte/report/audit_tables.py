@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gte.audit.result import Audit, Effect, Gain, Swap
 from gte.audit.study import Study
-from gte.report.gaps import scope_note, twin_notes
+from gte.report.gaps import describe_stand_ins, scope_note, twin_notes
 from gte.report.table import BLANK, Cell, Panel, Row, Table, title_of
 from gte.scoring.seeds import RUNS_AT_HAND
 from gte.scoring.tagging.tags import title_of_tag
@@ -82,13 +82,12 @@ def _verdicts(study: Study, first: Audit) -> Table:
 
 
 def _stand_ins(audits: Mapping[str, Audit]) -> list[str]:
-    notes = (
-        f"{SWAPS[name]} image: {swap.concentration.describe(audit.split)}."
-        for audit in audits.values()
+    return describe_stand_ins(
+        (f"{SWAPS[name]} image", audit.split, model, swap.concentration)
+        for model, audit in audits.items()
         for name, swap in audit.swaps.items()
         if swap.concentration
     )
-    return list(dict.fromkeys(notes))
 
 
 def _swap_cell(swap: Swap | None) -> Cell:

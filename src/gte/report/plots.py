@@ -195,10 +195,11 @@ def training(study: Study) -> Figure | None:
                 linestyle=line, marker=".", markeredgewidth=0, label=split.capitalize(),
                 legend=False, ax=axes,
             )  # fmt: skip
-        axes.set(title=textwrap.fill(title_of(model), 18), xlabel="Epoch", ylabel="Accuracy (%)")
+        axes.set(title=textwrap.fill(title_of(model), 18), xlabel="Epoch", ylabel="")
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     for axes in grid[len(histories) :]:
         axes.remove()
+    figure.supylabel("Accuracy (%)", size=STYLE["axes.labelsize"])
     return figure
 
 

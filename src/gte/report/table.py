@@ -103,7 +103,7 @@ class Cell:
 
     @staticmethod
     def estimate(result: Estimate, decimals: int = 2) -> "Cell":
-        text = "<1" if decimals == 0 and 0 < result.mean < 0.5 else f"{result.mean:.{decimals}f}"
+        text = "<1" if decimals == 0 and 0 < result.mean < 0.5 else f"{result.mean:z.{decimals}f}"
         spread = f" ± {result.sd:.2f}" if result.sd is not None and decimals else ""
         details = {"n": result.n, "runs": result.runs, "sd": result.sd}
         details |= {"ci_low": result.low, "ci_high": result.high}

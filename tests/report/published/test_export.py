@@ -148,3 +148,14 @@ def test_models_from_other_code_and_settings_share_a_folder_if_each_matches_its_
     assert [name for name, own in made_with.items() if own["networks"]] == ["v_lstm"]
     page = (clone.folder / "reports/demo/README.md").read_text().replace("\\", "")
     assert re.search(r"lstm_h: made with code version \w+; \S+epochs \(2, not 1\)", page)
+
+
+def test_a_blind_models_export_leaves_the_newest_network_as_the_studys(clone):
+    """The folder's last model was made with an older one."""
+    plan = clone.read_json(f"{OUT}/plan/study.json")
+    plan["run"]["made_with"]["v_lstm"]["networks"]["vector"]["weights_sha256"] = "older"
+    (clone.folder / OUT / "plan/study.json").write_text(json.dumps(plan))
+    newest = clone.read_json(f"{OUT}/export.json")["networks"]
+    (clone.folder / OUT / "predictions/lstm_h.parquet").unlink()
+    clone.run("gte", "export")
+    assert clone.read_json(f"{OUT}/export.json")["networks"] == newest

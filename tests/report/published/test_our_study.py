@@ -37,6 +37,17 @@ def test_a_report_is_of_the_predictions_that_are_committed(dataset):
     assert {file.stem for file in files} == set(report(dataset, "metrics.json"))
 
 
+@pytest.mark.parametrize("dataset", DATASETS)
+def test_a_report_names_the_papers_network_and_only_siglip_had_another(dataset):
+    run = report(dataset, "run.json")
+    assert run["networks"]["vector"]["network"] == "timm/vgg16.tv_in1k"
+    vectors = {model: own["networks"].get("vector") for model, own in run["made_with"].items()}
+    others = [
+        model for model, own in vectors.items() if own not in (None, run["networks"]["vector"])
+    ]
+    assert {model.partition("_")[0] for model in others} == {"siglip"}
+
+
 def test_the_subsets_accuracies_are_those_that_a_plain_join_gives(sample):
     gold = {}
     for split in ("dev", "test"):

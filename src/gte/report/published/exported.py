@@ -26,8 +26,8 @@ from gte.report.provenance import describe_run
 from gte.report.recipe import describe_mixture
 from gte.scoring.tagging.tag_sets import TagSets
 
-# `processors` by model, `networks`, the ids of `training_images`, and each split's hash of `gold`
-# and its `copies`, which release 0.3 did not record.
+# `processors` by model, each store's latest in `networks`, the ids of `training_images`, and each
+# split's hash of `gold` and its `copies`, which release 0.3 did not record.
 FORMAT = Format("export", 1)
 NO_TRAINING_FILE = (
     'The section "Does this dataset need its images?" is left out, because it reads the training '
