@@ -103,7 +103,10 @@ def figures_of_the_results_page():
     yield from map(over_random, record(SAMPLE, "audit").values())
     yield over_random(record(CAPTIONS, "audit")["siglip_hi"])
     yield with_interval(gain(SAMPLE, "siglip_hi", "gains_by_image", "Images == 'unseen'"))
-    yield f"{record(SAMPLE, 'metrics')['cross_encoder']['test']['overall']:.2f}"
+    for model in ("v_bimpm", "vqa", "v_lstm", "v_esim"):
+        yield from results_row(SAMPLE, model)[2:]
+    for model in ("cross_encoder", "decomposable_attention", "esim_tree", "him"):
+        yield f"{record(SAMPLE, 'metrics')[model]['test']['overall']:.2f}"
     yield training_pairs(CAPTIONS)
     yield with_interval(gain(AUTHORS, "v_bimpm", where="Split == 'hard'"))
     yield from (with_interval(gain(AUTHORS, model)) for model in ("v_lstm", "v_lstm_hi"))
@@ -126,6 +129,12 @@ def test_the_image_helps_only_siglip_and_only_without_the_premise(panels):
 def test_siglip_esim_looks_and_v_bimpm_reacts_without_benefit():
     verdicts = [record(SAMPLE, "audit")[model]["verdict"] for model in ("siglip_esim", "v_bimpm")]
     assert verdicts == ["uses_image", "no_benefit"]
+
+
+@pytest.mark.parametrize("model", ["v_lstm", "v_esim"])
+def test_two_models_look_and_yet_score_below_their_twins(model):
+    assert record(SAMPLE, "audit")[model]["verdict"] == "uses_image"
+    assert gain(SAMPLE, model)["Gain"] < 0
 
 
 def test_the_best_model_is_the_blind_encoder_and_its_visual_form_has_not_run():
