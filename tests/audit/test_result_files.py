@@ -80,6 +80,19 @@ def test_a_group_with_a_faulty_row_is_not_judged(gte, tmp_path):
     assert "88.89% of the 9 that lack no question" in gte.out
 
 
+@pytest.mark.parametrize("data", ["", "test.csv"])
+@pytest.mark.parametrize(("last", "share"), [("-", 50), ("contradiction", 200 / 3)])
+def test_a_group_with_an_unlabelled_pair_is_not_judged(gte, tmp_path, data, last, share):
+    gold = ["entailment", "neutral", "contradiction"] * 2
+    pairs = pd.DataFrame({"pair_id": range(6), "premise": list("abcdef"), "hypothesis": "It is."})
+    (folder := tmp_path / "data").mkdir()
+    labelled = pairs.assign(label=[*gold[:5], last], set=[0, 0, 1, 1, 2, 2])
+    labelled.to_csv(folder / "test.csv", index=False)
+    pairs.assign(prediction=["neutral", *gold[1:]]).to_csv(file := tmp_path / "r.csv", index=False)
+    score = gte.json("score", file, "--data", folder / data, "--columns", "group=set")
+    assert score["groups_right"] == pytest.approx(share, abs=0.01)
+
+
 def test_an_audits_folder_knows_which_groups_lost_a_row(gte, tmp_path):
     sets, gold = [number // 2 for number in range(20)], ["", "no"] + ["yes", "no"] * 9
     own = results(tmp_path / "own.csv", ["No"] * 4 + ["Yes", "No"] * 8, set=sets, answer=gold)

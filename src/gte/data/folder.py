@@ -115,27 +115,28 @@ def read_folder(
     for assumed in file.notes:
         note(assumed)
 
+    def with_groups(rows: pd.DataFrame) -> pd.DataFrame:
+        """Pairs that are left out get theirs too, so that a group is known to lack them."""
+        if "group" not in layout.columns:
+            return rows
+        return rows.assign(group=_column(dataset, file, rows, layout.columns["group"]).to_numpy())
+
     pairs, others, names_images = file.labelled, [], "caption_id" in file.columns
     if (table := dataset.beside(split)) is not None:
         others.append(table.assign(why="that belong to other splits"))
-    others.append(file.unlabelled.assign(why="that have no gold label"))
+    others.append(with_groups(file.unlabelled).assign(why="that have no gold label"))
     if split == "hard" and (test := dataset.find("test")):
         others.append(test.rows.assign(why="that lie outside the hard split"))
     if with_image and names_images:
         pairs = with_images(root, {split: file})[0][split]
-        lost = file.labelled.drop(pairs.index)
-        if "group" in layout.columns:
-            lost["group"] = _column(dataset, file, lost, layout.columns["group"]).to_numpy()
-        others.append(lost.assign(why="that have no image"))
+        others.append(with_groups(file.labelled.drop(pairs.index)).assign(why="that have no image"))
     if pairs.empty:
         cause = f"no labelled pair{' has an image' if with_image else ''}."
         raise UserError(cause, "Check the dataset's folder with `gte check`.", file.path)
     unscored = pd.concat(others).drop_duplicates("pair_id", keep="last")
 
     labels = dataset.labels(file)
-    rows = as_examples(pairs, labels)
-    if "group" in layout.columns:
-        rows["group"] = _column(dataset, file, rows, layout.columns["group"])
+    rows = with_groups(as_examples(pairs, labels))
     rows = as_written = sampling.draw(rows).reset_index(drop=True)
     rows, image_ids = _with_pictures(root, rows) if names_images else (rows, {})
     if not file.offers_premises(dataset.layout):

@@ -208,7 +208,8 @@ def read_benchmark(
         return table.cells[named(text_only, name)][rows["line"]].reset_index(drop=True)
 
     shared = _column(table, taken.group or taken.id)
-    faulty = [row._replace(group=shared[row.line]) for row in (*faulty, *unreadable)]
+    faulty = [*faulty, *unreadable]
+    others = [row._replace(group=shared[row.line]) for row in (*unlabelled, *faulty)]
     why = ["that have no gold label"] * len(unlabelled) + ["that have a fault"] * len(faulty)
     id_of = dict(zip(names, rows["image_id"], strict=True)) if is_named and taken.images else {}
     classes = text.golds[0].classes.values() if text.golds and taken.are_pairs else ()
@@ -220,7 +221,7 @@ def read_benchmark(
         picture_files=pictures.files,
         are_pairs=taken.are_pairs,
         total=len(usable) - len(unreadable),
-        others=as_rows([*unlabelled, *faulty]).assign(why=why)[_OTHERS],
+        others=as_rows(others).assign(why=why)[_OTHERS],
         unusable=len(faulty),
         ids_by_position=tuple(ids.values()),
         image_ids=id_of,
