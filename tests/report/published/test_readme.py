@@ -105,6 +105,10 @@ def figures_of_the_results_page():
     yield with_interval(gain(SAMPLE, "siglip_hi", "gains_by_image", "Images == 'unseen'"))
     for model in ("v_bimpm", "vqa", "v_lstm", "v_esim"):
         yield from results_row(SAMPLE, model)[2:]
+    yield with_interval(gain(SAMPLE, "v_lstm_both"))
+    for model in ("siglip", "siglip_esim"):
+        by_run = record(SAMPLE, "audit")[model]["benefits"]["random"]["by_run"]
+        yield from (f"{end(by_run):.1f}" for end in (min, max))
     for model in ("cross_encoder", "decomposable_attention", "esim_tree", "him"):
         yield f"{record(SAMPLE, 'metrics')[model]['test']['overall']:.2f}"
     yield training_pairs(CAPTIONS)
