@@ -29,4 +29,6 @@ def write_table(path: Path, questions: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path, help="a new TSV file")
-    write_table(parser.parse_args().file, 15_000)
+    parser.add_argument("--questions", type=int, default=15_000, metavar="N")
+    arguments = parser.parse_args()
+    write_table(arguments.file, arguments.questions)
