@@ -91,11 +91,12 @@ def test_bfloat16_is_refused_where_it_would_be_emulated(paths, monkeypatch):
 
 @pytest.mark.parametrize("has_it", [False, True])
 @pytest.mark.parametrize("preset", ["quick", "laptop", "paper"])
-def test_on_a_cpu_auto_takes_bfloat16_for_the_papers_lstms_alone(preset, has_it, monkeypatch):
+def test_on_a_cpu_auto_takes_bfloat16_for_wide_lstms_and_vqa_alone(preset, has_it, monkeypatch):
     monkeypatch.setattr(steps, "_has_bfloat16", lambda device: has_it)
-    specs = {name: spec_of(name, preset) for name in ("lstm", "v_lstm", "bimpm", "esim")}
+    wide = ["lstm", "v_lstm", "vqa", "vqa_blind"]
+    specs = {name: spec_of(name, preset) for name in (*wide, "bimpm", "esim")}
     chosen = [name for name in specs if steps.uses_bfloat16("auto", ALONE.device, specs[name])]
-    assert chosen == (["lstm", "v_lstm"] if has_it and preset == "paper" else [])
+    assert chosen == (wide if has_it and preset == "paper" else [])
     assert not steps.uses_bfloat16("float32", ALONE.device, specs["lstm"])
 
 

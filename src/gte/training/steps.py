@@ -38,8 +38,8 @@ def uses_bfloat16(precision: str, device: torch.device, spec: Spec | None = None
         cause = f"this {device.type} has no bfloat16 instructions that PyTorch uses."
         raise UserError(cause, "Set precision: auto.", FILE)
     # On a CPU, only large products repay the conversions. docs/speed.md has each model's gain.
-    is_wide = spec and spec.arch == "lstm" and spec.settings.model_dump()["width"] >= _WIDE
-    wanted = precision == "bfloat16" or (precision == "auto" and (device.type == "cuda" or is_wide))
+    pays = spec and spec.arch in ("lstm", "vqa") and spec.settings.model_dump()["width"] >= _WIDE
+    wanted = precision == "bfloat16" or (precision == "auto" and (device.type == "cuda" or pays))
     return bool(wanted) and _has_bfloat16(device)
 
 
